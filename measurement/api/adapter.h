@@ -1,0 +1,178 @@
+/* All that an adapter may use of the core.
+ *
+ * Start     The core starts in its library's constructor, so before that of any adapter which links to it.
+ * Threads   Any thread may call anything, unless a comment says otherwise. Events belong to the calling thread.
+ * Cost      A repeated event takes no lock, allocates nothing and makes no system call. Defining may lock: keep the
+ * result. Failure   Nothing here stops the program or changes errno. Without memory a definition gives NULL, which
+ * events ignore. Lifetime  Strings and arrays are copied in. Definitions last as long as the process.
+ */
+#pragma once
+
+#include "transport.h"
+#include "vocabulary.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define INSTR_EXPORT __attribute__((visibility("default")))
+#define INSTR_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+/* ---- Settings, messages and memory ---- */
+
+/* The value in force of a variable in settings.def, checked at the start. Flags read "true" or "false", choices and
+ * lists of choices are in lower case, and lists are joined by commas. */
+INSTR_EXPORT const char *instr_setting(const char *name);
+
+/* Whether this run keeps a trace. It does not change once the core has started. */
+INSTR_EXPORT bool instr_tracing(void);
+
+/* Tells the user, on stderr and in the manifest, once per job and `format`. */
+INSTR_EXPORT __attribute__((format(printf, 1, 2))) void instr_warn(const char *format, ...);
+
+/* Zeroed memory that is never freed, is not malloc's, and counts towards INSTR_TOTAL_MEMORY. NULL if there is none. */
+INSTR_EXPORT void *instr_allocate(size_t size);
+
+/* The time in ticks, whose length only the core knows. */
+INSTR_EXPORT uint64_t instr_now(void);
+
+/* ---- Regions: the named pieces of code that make up call paths ---- */
+
+typedef struct region *instr_region;
+
+struct instr_region_spec {
+    const char *name;
+    const char *file; /* may be NULL */
+    unsigned line;
+    enum paradigm paradigm; /* USER and COMPILER regions obey the filter; COMPILER regions may be throttled */
+    enum role role;
+    unsigned flags; /* REGION_DYNAMIC, REGION_PHASE */
+};
+
+/* Equal specs give the same region, and only the first call locks. */
+INSTR_EXPORT instr_region instr_region_define(const struct instr_region_spec *spec);
+
+/* The region named "<name of `construct`> @file:line" for the call that returns to `code`. Only the first call locks.
+ */
+INSTR_EXPORT instr_region instr_region_at(instr_region construct, const void *code);
+
+/* False if the visit is not recorded: the region is filtered or throttled, recording is off, or memory has run out.
+ * Its leave, metrics and events must then be left out too. Times on one thread must not fall. */
+INSTR_EXPORT bool instr_enter(instr_region region, uint64_t time);
+
+/* Ends the innermost open visit of `region`, with all that is open inside it. Does nothing if there is none. */
+INSTR_EXPORT void instr_leave(instr_region region, uint64_t time);
+
+/* The same for a region whose end the user places. What is open inside it goes on, and bad nesting gets a warning. */
+INSTR_EXPORT void instr_leave_user(instr_region region, uint64_t time);
+
+/* Whether the filter or throttling has ended the recording of `region` for good. */
+INSTR_EXPORT bool instr_region_is_dropped(instr_region region);
+
+/* Gives the innermost open visit a call path of its own for this value of `name`. */
+enum parameter_type { PARAMETER_STRING, PARAMETER_SIGNED, PARAMETER_UNSIGNED };
+INSTR_EXPORT void instr_parameter(const char *name, enum parameter_type type, const char *value);
+
+/* Switches the recording of all threads. Visits that are open stay open. */
+INSTR_EXPORT void instr_record(bool on);
+INSTR_EXPORT bool instr_recording(void);
+
+/* For the compiler's hooks, which are linked into the core: `site` is the hook's return address, `stack` its frame. */
+void instr_function_enter(void *function, void *site, void *stack);
+void instr_function_leave(void *function, void *site, void *stack);
+
+/* ---- Metrics: values per call path, in the profile ---- */
+
+typedef struct metric *instr_metric;
+
+/* One metric per name. With `traced`, each value is an event in the trace as well. */
+INSTR_EXPORT instr_metric instr_metric_define(const char *name, const char *unit, const char *description,
+                                              enum value_type type, bool traced);
+
+/* Adds to the innermost open visit. */
+INSTR_EXPORT void instr_metric_add(instr_metric metric, union value value);
+
+/* ---- Tallies: tables of sums per process, in run.json ---- */
+
+typedef struct tally *instr_tally;
+
+struct instr_column {
+    const char *name;
+    enum column_type type;
+};
+
+/* Appears as processes[i].<name>: a list of objects with one member per column. */
+struct instr_tally_spec {
+    const char *name;
+    struct instr_column keys[TALLY_KEYS], sums[TALLY_SUMS];
+};
+
+INSTR_EXPORT instr_tally instr_tally_define(const struct instr_tally_spec *spec);
+INSTR_EXPORT void instr_tally_add(instr_tally tally, uint64_t key0, uint64_t key1, uint64_t sum0, uint64_t sum1);
+
+/* ---- The trace ---- */
+
+typedef uint32_t instr_handle; /* 0 is none; an event that names none is left out of the trace */
+
+/* Members are world ranks under PARADIGM_MPI, else numbers of this process's threads. Equal groups give the same
+ * handle. Without members it is the group of a communicator that each process has for itself. */
+INSTR_EXPORT instr_handle instr_group_define(enum paradigm paradigm, const uint32_t *members, size_t count);
+
+/* Specs that agree in all but the name are one object, in this process and across the job. */
+struct instr_handle_spec {
+    enum handle_type type;
+    uint64_t key;                     /* tells apart objects that agree in everything else */
+    instr_handle parent;              /* the communicator that it was made from */
+    instr_handle group, remote_group; /* communicators only; the remote group makes an inter-communicator */
+    const char *name;                 /* may be NULL */
+};
+
+INSTR_EXPORT instr_handle instr_handle_define(const struct instr_handle_spec *spec);
+INSTR_EXPORT void instr_handle_rename(instr_handle handle, const char *name);
+
+/* Appends an event of events.def; does nothing without tracing. */
+INSTR_EXPORT void instr_trace(enum event event, uint64_t time, const uint64_t *fields, size_t count);
+#define INSTR_TRACE(event, time, ...)                                 \
+    instr_trace(EVENT_##event, time, (const uint64_t[]){__VA_ARGS__}, \
+                sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+
+/* ---- Threads ---- */
+
+typedef struct location *instr_thread;
+typedef struct node *instr_path;
+
+/* The calling thread. `paradigm` names it, if this is the first that the core sees of it. */
+INSTR_EXPORT instr_thread instr_thread_self(enum paradigm paradigm);
+INSTR_EXPORT uint32_t instr_thread_number(instr_thread thread);
+
+/* The calling thread's open call path. */
+INSTR_EXPORT instr_path instr_path_here(void);
+
+/* Between these two, the calling thread's visits hang under another thread's `path`. The end closes what is open. */
+INSTR_EXPORT bool instr_branch_begin(instr_path path);
+INSTR_EXPORT void instr_branch_end(uint64_t time);
+
+/* Says that `thread` has been idle since `time`, though it has not yet reported the end of its open visits. Its next
+ * branch takes that back. */
+INSTR_EXPORT void instr_thread_idle_since(instr_thread thread, uint64_t time);
+
+/* The time given to instr_thread_idle_since for the calling thread, else now. */
+INSTR_EXPORT uint64_t instr_busy_until(void);
+
+/* ---- The job ---- */
+
+/* Names the world rank and tag that the innermost open visit waits for, for those who look at a hung job. */
+enum { PEER_ANY = -1, TAG_ANY = -1 };
+INSTR_EXPORT void instr_waiting_for(int peer, int tag);
+
+/* Collective, as soon as the processes can talk. Under INSTR_MERGE=offline only the rank and the size are used.
+ * `transport` must last until instr_job_finish returns. */
+INSTR_EXPORT void instr_job_join(const struct transport *transport);
+
+/* Collective, as late as the processes can talk: writes the experiment. Open visits count as ending now. */
+INSTR_EXPORT void instr_job_finish(void);
+
+/* The program is about to end the job by `cause`, such as "MPI_Abort": saves what this process has. */
+INSTR_EXPORT void instr_job_abort(const char *cause);

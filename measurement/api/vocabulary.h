@@ -1,0 +1,119 @@
+/* The words that adapters, the core and the experiment's files share. The numbers are stored in snapshots, so every
+ * list only grows at its end. A row's first column is also the end of OTF2's name for the same thing. */
+#pragma once
+
+#include <stdint.h>
+
+/* (name, CUBE4's word) */
+#define INSTR_PARADIGMS(ROW)               \
+    ROW(MEASUREMENT_SYSTEM, "measurement") \
+    ROW(COMPILER, "compiler")              \
+    ROW(USER, "user")                      \
+    ROW(MPI, "mpi")                        \
+    ROW(OPENMP, "openmp")                  \
+    ROW(PTHREAD, "pthread")
+
+/* (name, CUBE4's word) */
+#define INSTR_ROLES(ROW)                      \
+    ROW(FUNCTION, "function")                 \
+    ROW(LOOP, "loop")                         \
+    ROW(CODE, "code")                         \
+    ROW(WRAPPER, "wrapper")                   \
+    ROW(ARTIFICIAL, "artificial")             \
+    ROW(POINT2POINT, "point2point")           \
+    ROW(BARRIER, "barrier")                   \
+    ROW(COLL_ONE2ALL, "one2all")              \
+    ROW(COLL_ALL2ONE, "all2one")              \
+    ROW(COLL_ALL2ALL, "all2all")              \
+    ROW(COLL_OTHER, "other collective")       \
+    ROW(RMA, "rma")                           \
+    ROW(ATOMIC, "atomic")                     \
+    ROW(FILE_IO, "file io")                   \
+    ROW(FILE_IO_METADATA, "file io metadata") \
+    ROW(PARALLEL, "parallel")                 \
+    ROW(IMPLICIT_BARRIER, "implicit barrier") \
+    ROW(SECTIONS, "sections")                 \
+    ROW(WORKSHARE, "workshare")               \
+    ROW(SINGLE, "single")                     \
+    ROW(SINGLE_SBLOCK, "single sblock")       \
+    ROW(MASTER, "master")                     \
+    ROW(CRITICAL, "critical")                 \
+    ROW(CRITICAL_SBLOCK, "critical sblock")   \
+    ROW(ORDERED, "ordered")                   \
+    ROW(ORDERED_SBLOCK, "ordered sblock")     \
+    ROW(TASK, "task")                         \
+    ROW(TASK_UNTIED, "untied task")           \
+    ROW(TASK_CREATE, "task create")           \
+    ROW(TASK_WAIT, "taskwait")                \
+    ROW(THREAD_CREATE, "thread create")       \
+    ROW(THREAD_WAIT, "thread wait")
+
+#define INSTR_COLLECTIVES(ROW)      \
+    ROW(BARRIER)                    \
+    ROW(BCAST)                      \
+    ROW(GATHER)                     \
+    ROW(GATHERV)                    \
+    ROW(SCATTER)                    \
+    ROW(SCATTERV)                   \
+    ROW(ALLGATHER)                  \
+    ROW(ALLGATHERV)                 \
+    ROW(ALLTOALL)                   \
+    ROW(ALLTOALLV)                  \
+    ROW(ALLTOALLW)                  \
+    ROW(ALLREDUCE)                  \
+    ROW(REDUCE)                     \
+    ROW(REDUCE_SCATTER)             \
+    ROW(REDUCE_SCATTER_BLOCK)       \
+    ROW(SCAN)                       \
+    ROW(EXSCAN)                     \
+    ROW(CREATE_HANDLE)              \
+    ROW(DESTROY_HANDLE)             \
+    ROW(CREATE_HANDLE_AND_ALLOCATE) \
+    ROW(DESTROY_HANDLE_AND_DEALLOCATE)
+
+#define INSTR_PARADIGM_ID(name, word) PARADIGM_##name,
+#define INSTR_ROLE_ID(name, word) ROLE_##name,
+#define INSTR_COLLECTIVE_ID(name) COLLECTIVE_##name,
+enum paradigm { INSTR_PARADIGMS(INSTR_PARADIGM_ID) PARADIGM_COUNT };
+enum role { INSTR_ROLES(INSTR_ROLE_ID) ROLE_COUNT };
+enum collective { INSTR_COLLECTIVES(INSTR_COLLECTIVE_ID) COLLECTIVE_COUNT };
+
+/* Roots of collectives that are no rank. */
+#define ROOT_NONE UINT32_MAX
+#define ROOT_SELF (UINT32_MAX - 1)
+#define ROOT_THIS_GROUP (UINT32_MAX - 2)
+
+enum region_flag {
+    REGION_DYNAMIC = 1,
+    REGION_PHASE = 2,
+    REGION_THROTTLED = 4, /* measuring stopped on some process, so its counts are lower bounds */
+};
+
+/* What a metric's values are, and how two of them combine. */
+enum value_type { VALUE_UNSIGNED, VALUE_SIGNED, VALUE_REAL, VALUE_MINIMUM, VALUE_MAXIMUM, VALUE_TYPE_COUNT };
+
+union value {
+    uint64_t count;  /* VALUE_UNSIGNED */
+    int64_t integer; /* VALUE_SIGNED */
+    double real;     /* the others */
+};
+
+/* Things that trace events refer to, and that several processes may share. */
+enum handle_type { HANDLE_GROUP, HANDLE_COMMUNICATOR, HANDLE_WINDOW, HANDLE_FILE, HANDLE_TYPE_COUNT };
+
+/* How a column of a tally appears in run.json. */
+enum column_type {
+    COLUMN_UNUSED,
+    COLUMN_NUMBER,
+    COLUMN_SECONDS, /* given in clock ticks */
+    COLUMN_REGION,  /* given as an instr_region; shown by its name */
+    COLUMN_CODE,    /* given as a return address; shown as {"function", "file", "line"} */
+};
+enum { TALLY_KEYS = 2, TALLY_SUMS = 2 };
+
+enum event {
+#define EVENT(name, ...) EVENT_##name,
+#include "events.def"
+#undef EVENT
+    EVENT_COUNT
+};

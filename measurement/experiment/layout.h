@@ -1,0 +1,18 @@
+/* The files of an experiment directory. doc/formats.md describes them. */
+#pragma once
+
+#define FILE_MANIFEST "MANIFEST.md"
+#define FILE_SETTINGS "instr.cfg"
+#define FILE_FILTER "instr.filter"
+#define FILE_PROFILE "profile.cubex"
+#define FILE_RUN "run.json"
+#define TRACE_NAME "traces"
+
+/* What a job keeps until it has ended cleanly. */
+#define WORK_DIRECTORY "snapshots"
+#define FILE_JOB WORK_DIRECTORY "/job"
+#define SNAPSHOT_SUFFIX ".snapshot"
+#define FILE_SNAPSHOT WORK_DIRECTORY "/%u" SNAPSHOT_SUFFIX /* rank */
+#define FILE_EVENTS WORK_DIRECTORY "/%u.%u.events"         /* rank, thread */
+
+enum { RUN_FORMAT_VERSION = 1, SNAPSHOT_FORMAT_VERSION = 1 };

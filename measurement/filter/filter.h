@@ -1,0 +1,23 @@
+/* Filter files: which functions and user regions to leave out. doc/filtering.md gives the grammar.
+ *
+ * Needs    Only libc, as the runtime core links it.
+ * Threads  A loaded filter never changes, so any thread may ask it.
+ */
+#pragma once
+
+#include "problem.h"
+
+#include <stddef.h>
+
+struct filter;
+
+/* NULL if the file cannot be read or is malformed; `problem` then names the file, and the line if there is one. */
+struct filter *filter_load(const char *path, struct problem *problem);
+struct filter *filter_parse(const char *text, size_t size, const char *path, struct problem *problem);
+void filter_free(struct filter *filter);
+
+/* `mangled` and `file` may be NULL or empty when unknown. */
+bool filter_excludes(const struct filter *filter, const char *name, const char *mangled, const char *file);
+
+/* Whether any rule looks at file names, which are costly to find out. */
+bool filter_has_file_rules(const struct filter *filter);

@@ -1,0 +1,23 @@
+"""The end-to-end tests use the product as a user does: from an installed prefix, each in a directory of its own."""
+import pathlib
+
+import pytest
+
+from harness.workspace import Toolchain, Workspace
+
+
+def pytest_addoption(parser):
+    parser.addoption("--prefix", required=True, type=pathlib.Path, help="where instr is installed")
+    parser.addoption("--toolchain", type=pathlib.Path, help="a prefix whose compilers and MPI replace the system's")
+
+
+@pytest.fixture(scope="session")
+def new_workspace(pytestconfig, tmp_path_factory):
+    """Makes workspaces, for fixtures that share one build among several tests."""
+    toolchain = Toolchain(pytestconfig.getoption("toolchain"))
+    return lambda: Workspace(tmp_path_factory.mktemp("work"), pytestconfig.getoption("prefix").resolve(), toolchain)
+
+
+@pytest.fixture
+def work(new_workspace):
+    return new_workspace()

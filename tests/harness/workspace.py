@@ -1,0 +1,94 @@
+"""Building and running programs the way a user would."""
+import dataclasses
+import os
+import pathlib
+import shutil
+import signal
+import subprocess
+
+from harness.cubex import Profile
+
+PROGRAMS = pathlib.Path(__file__).resolve().parent.parent / "programs"
+
+
+@dataclasses.dataclass
+class Mpi:
+    name: str
+    cc: str
+    cxx: str
+    fortran: str
+    launcher: str
+
+
+class Toolchain:
+    """The system's compilers and MPI libraries, with those under `prefix` in their place."""
+
+    def __init__(self, prefix):
+        self.bin = prefix.resolve() / "bin" if prefix else None
+
+    def mpi(self, name):
+        """The commands of "openmpi" or "mpich"."""
+        commands = ("mpicc", "mpicxx", "mpif90", "mpirun")
+        telltale = {"openmpi": "ompi_info", "mpich": "mpichversion"}[name]
+        if self.bin and (self.bin / telltale).exists():
+            return Mpi(name, *(str(self.bin / command) for command in commands))
+        return Mpi(name, *(f"{command}.{name}" for command in commands))
+
+
+class Workspace:
+    def __init__(self, path, prefix, toolchain):
+        self.path = path
+        self.prefix = prefix
+        self.mpi = toolchain.mpi
+        folders = [prefix / "bin", toolchain.bin, os.environ["PATH"]]
+        inherited = {name: value for name, value in os.environ.items()
+                     if not name.startswith(("INSTR_", "OMP_", "KMP_", "GOMP_", "LD_"))}
+        self.env = inherited | {
+            "PATH": os.pathsep.join(str(folder) for folder in folders if folder),
+            "XDG_CACHE_HOME": str(path.parent / "cache"),
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        }
+
+    def __truediv__(self, name):
+        return self.path / name
+
+    def copy(self, *names):
+        """Brings files of tests/programs here."""
+        for name in names:
+            shutil.copy(PROGRAMS / name, self.path)
+
+    def start(self, *command, env=None, cwd=None):
+        """Starts a command in a process group of its own."""
+        return subprocess.Popen([str(word) for word in command], cwd=cwd or self.path, start_new_session=True,
+                                env=self.env | {name: str(value) for name, value in (env or {}).items()},
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                                encoding="utf-8", errors="surrogateescape")
+
+    def run(self, *command, env=None, cwd=None, status=0, stdin="", timeout=180):
+        """Runs a command to its end, and requires `status` unless that is None."""
+        with self.start(*command, env=env, cwd=cwd) as process:
+            try:
+                stdout, stderr = process.communicate(stdin, timeout)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
+        assert status in (None, process.returncode), f"{command} gave {process.returncode}:\n{stdout}\n{stderr}"
+        return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+    def build(self, compiler, source, *flags, options=(), output="program"):
+        """Compiles and links one file of tests/programs through instr, with instr's `options`."""
+        self.copy(source)
+        self.run("instr", *options, compiler, "-g", "-O2", pathlib.Path(source).name, "-o", output, *flags)
+        return f"./{output}"
+
+    def launcher(self, mpi, ranks):
+        extra = ("--oversubscribe", "--bind-to", "none") if mpi == "openmpi" else ()
+        return (self.mpi(mpi).launcher, *extra, "-n", ranks)
+
+    def measure(self, *command, directory="experiment", env=None, **arguments):
+        """Runs an instrumented program, and gives its profile with the finished process as `.process`."""
+        process = self.run(*command, env={"INSTR_EXPERIMENT_DIRECTORY": directory} | (env or {}), **arguments)
+        profile = Profile(self.path / directory / "profile.cubex")
+        profile.process = process
+        return profile

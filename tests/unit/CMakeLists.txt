@@ -1,0 +1,10 @@
+pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
+
+# unit_test(NAME LIBRARIES...) builds test_NAME.c into a program of its own.
+function(unit_test name)
+    add_executable(test_${name} test_${name}.c unit.c)
+    target_link_libraries(test_${name} PRIVATE PkgConfig::CUNIT ${ARGN})
+    add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+unit_test(definitions experiment_model)
