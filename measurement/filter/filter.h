@@ -2,12 +2,16 @@
  *
  * Needs    Only libc, as the runtime core links it.
  * Threads  A loaded filter never changes, so any thread may ask it.
+ * Cost     Asking allocates nothing. Plain names are bisected; patterns with wildcards are tried one by one.
  */
 #pragma once
 
 #include "problem.h"
 
 #include <stddef.h>
+#include <stdio.h>
+
+enum { FILTER_MOST_MEBIBYTES = 128 };
 
 struct filter;
 
@@ -21,3 +25,6 @@ bool filter_excludes(const struct filter *filter, const char *name, const char *
 
 /* Whether any rule looks at file names, which are costly to find out. */
 bool filter_has_file_rules(const struct filter *filter);
+
+/* Writes the pattern that matches just `name`, which is not empty. A byte that no pattern can hold becomes `?`. */
+void filter_write_pattern(FILE *out, const char *name);

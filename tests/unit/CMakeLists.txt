@@ -8,3 +8,4 @@ function(unit_test name)
 endfunction()
 
 unit_test(definitions experiment_model)
+unit_test(filter filter)

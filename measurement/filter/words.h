@@ -1,0 +1,32 @@
+/* The words of a filter file: where one ends, which are reserved, and how a name is spelt as one. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum keyword {
+    KEYWORD_FILES_BEGIN,
+    KEYWORD_FILES_END,
+    KEYWORD_REGIONS_BEGIN,
+    KEYWORD_REGIONS_END,
+    KEYWORD_EXCLUDE,
+    KEYWORD_INCLUDE,
+    KEYWORD_MANGLED,
+    KEYWORD_DEMANGLED,
+    KEYWORD_NONE
+};
+
+/* The keyword that `word` is in any case of letters. */
+enum keyword keyword_like(const char *word);
+
+/* A block's keywords come without their prefix. */
+const char *keyword_text(enum keyword keyword);
+
+struct scanner {
+    const char *next, *end;
+    unsigned line; /* of the word last read */
+};
+
+/* Copies the next word with its backslashes, and a zero; at the end of the text, the word is empty. `word` needs room
+ * for the rest of the text. Gives NULL, or what is wrong with the word. */
+const char *scan_word(struct scanner *scanner, char *word);
