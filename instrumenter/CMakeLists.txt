@@ -1,0 +1,28 @@
+# Words, files and processes, for every tool in this folder.
+add_library(instrumenter_base STATIC base/files.c base/messages.c base/process.c base/words.c)
+target_include_directories(instrumenter_base PUBLIC base)
+target_link_libraries(instrumenter_base PUBLIC experiment_base)
+target_compile_definitions(instrumenter_base PUBLIC
+                           INSTR_LIBRARY_DIR="${INSTR_LIBRARY_DIR}" INSTR_DATA_DIR="${INSTR_DATA_DIR}")
+
+# What the user's command says.
+add_library(instrumenter_command STATIC
+            command/arguments.c command/compiler.c command/compiler_options.c command/options.c)
+target_include_directories(instrumenter_command PUBLIC command)
+target_link_libraries(instrumenter_command PUBLIC instrumenter_base)
+
+# Which libraries a program needs.
+add_library(instrumenter_link STATIC link/inputs.c link/libraries.c link/mpi_adapter.c link/symbols.c)
+target_include_directories(instrumenter_link PUBLIC link)
+target_link_libraries(instrumenter_link PUBLIC instrumenter_command PRIVATE PkgConfig::LIBELF)
+target_compile_definitions(instrumenter_link PRIVATE LIBOMP_LIBRARY="${LIBOMP_LIBRARY}")
+
+add_executable(instr_wrapper wrapper/hooks.c wrapper/main.c wrapper/plan.c)
+set_target_properties(instr_wrapper PROPERTIES OUTPUT_NAME instr)
+target_link_libraries(instr_wrapper PRIVATE instrumenter_link)
+install(TARGETS instr_wrapper DESTINATION bin)
+
+foreach(compiler cc c++ gcc g++ gfortran clang clang++ flang mpicc mpicxx mpic++ mpif77 mpif90 mpifort)
+    file(CREATE_LINK instr ${CMAKE_CURRENT_BINARY_DIR}/instr-${compiler} SYMBOLIC)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/instr-${compiler} DESTINATION bin)
+endforeach()

@@ -1,0 +1,14 @@
+/* What a tool tells its user: one line on stderr that starts with the tool's name. */
+#pragma once
+
+#include <stdbool.h>
+
+enum { EXIT_USAGE = 2 };
+
+extern const char *tool_name; /* "instr" unless the tool sets it */
+extern bool verbose;
+
+__attribute__((format(printf, 1, 2))) void tell(const char *pattern, ...);
+/* The reason for a decision. Shown only if `verbose`. */
+__attribute__((format(printf, 1, 2))) void explain(const char *pattern, ...);
+__attribute__((format(printf, 2, 3), noreturn)) void stop(int status, const char *pattern, ...);

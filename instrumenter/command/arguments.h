@@ -1,0 +1,45 @@
+/* A compiler's arguments, read as the compiler reads them, with response files expanded. */
+#pragma once
+
+#include "compiler_options.h"
+#include "words.h"
+
+enum language {
+    NOT_A_SOURCE, /* an option, or a file for the linker */
+    C_FAMILY,     /* C or C++: which of them is up to the compiler */
+    FORTRAN,
+    HEADER,       /* to be precompiled */
+    OTHER_SOURCE, /* assembly, and whatever else gets no hooks */
+};
+
+/* An option with its value, or an input file. */
+struct argument {
+    const char *word;
+    const char *next_word; /* the value, if it is a word of its own */
+    const char *value;     /* of a listed option: the next word, or what follows the name */
+    unsigned traits;
+    bool is_input;
+    enum language language;
+    const char *forced_language; /* of an input: the -x in force, or NULL */
+};
+
+struct arguments {
+    struct argument *items;
+    size_t count, capacity;
+    unsigned traits; /* those of all options together */
+    bool incomplete; /* the last option lacks its value */
+};
+
+struct arguments arguments_read(const struct words *words);
+/* Replaces each @FILE by the words in FILE, and so on in those. */
+struct words expand_response_files(const struct words *words);
+
+void argument_add_to(struct words *command, const struct argument *argument);
+/* The last option with one of `traits`, or NULL. */
+const struct argument *arguments_last(const struct arguments *arguments, unsigned traits);
+/* Whether an option matches one of the shell patterns in `patterns`. */
+bool arguments_have(const struct arguments *arguments, const char *patterns);
+bool arguments_enable_openmp(const struct arguments *arguments);
+bool arguments_optimize(const struct arguments *arguments);
+/* Whether a build system made this command to find out what the compiler can do. */
+bool arguments_are_probe(const struct arguments *arguments, const char *working_directory);

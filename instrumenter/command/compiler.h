@@ -1,0 +1,25 @@
+/* The compiler that the user named. */
+#pragma once
+
+#include "words.h"
+
+enum family { FAMILY_UNKNOWN, FAMILY_GCC, FAMILY_CLANG, FAMILY_FLANG };
+
+struct compiler {
+    struct words launchers; /* such as ccache, before the name */
+    const char *name;       /* as given */
+    const char *path;
+    enum family family; /* once identified */
+};
+
+/* Takes the launchers and the name off the front of `command`. Ends the tool if there is no such program. */
+struct compiler compiler_take(struct words *command);
+/* Asks the compiler what it is, as names such as cc and mpicc do not say. */
+void compiler_identify(struct compiler *compiler);
+/* The start of a command that builds something. */
+struct words compiler_command(const struct compiler *compiler);
+/* Whether the name is that of an MPI library's compiler. */
+bool compiler_is_mpi(const struct compiler *compiler);
+
+/* The value of a macro in the output of -E -dM, or NULL. */
+const char *macro_value(const char *definitions, const char *name);

@@ -1,0 +1,22 @@
+/* The wrapper's own options; options.def lists them. */
+#pragma once
+
+#include "words.h"
+
+struct options {
+#define FLAG(field, name, help) bool field;
+#define CHOICE(field, name, choices, help) const char *field;
+#define PATH(field, name, help) const char *field;
+#include "options.def"
+#undef FLAG
+#undef CHOICE
+#undef PATH
+};
+
+struct options options_default(void);
+/* Takes options off the front of `words`. A bad one ends the tool; `origin` ends the message, and may be "". */
+void options_take(struct options *options, struct words *words, const char *origin);
+void options_print_help(void);
+
+/* Whether a CHOICE is `choice`. */
+bool chosen(const char *option, const char *choice);

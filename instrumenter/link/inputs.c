@@ -1,0 +1,113 @@
+#include "inputs.h"
+
+#include "files.h"
+#include "process.h"
+
+#include <string.h>
+
+/* The words that reach the linker, from the options and the file names among `arguments`. */
+static struct words linker_words(const struct arguments *arguments)
+{
+    struct words words = {0};
+    for (size_t i = 0; i < arguments->count; i++) {
+        const struct argument *argument = &arguments->items[i];
+        if (argument->is_input && argument->language == NOT_A_SOURCE) {
+            words_push(&words, argument->word);
+        } else if (starts_with(argument->word, "-Wl,")) {
+            struct words pieces = words_split(argument->value, ",");
+            words_extend(&words, &pieces);
+        } else if (!strcmp(argument->word, "-Xlinker")) {
+            words_push(&words, argument->value);
+        } else if (argument->traits & LINKER && matches_any(argument->word, "-[lL]*")) {
+            words_push(&words, format("%.2s%s", argument->word, argument->value));
+        }
+    }
+    return expand_response_files(&words);
+}
+
+static struct words library_directories(const struct words *words, const char *compiler)
+{
+    struct words directories = {0}, command = {0};
+    for (size_t i = 0; i < words->count; i++)
+        if (starts_with(words->items[i], "-L"))
+            words_push(&directories, words->items[i] + 2);
+    WORDS_ADD(&command, compiler, "-print-search-dirs");
+    static const char heading[] = "libraries: =";
+    const char *list = strstr(process_capture(&command).output, heading);
+    struct words own = words_split(list ? list + strlen(heading) : NULL, ":\n");
+    words_extend(&directories, &own);
+    words_push(&directories, "/usr/local/lib");
+    return directories;
+}
+
+static const char *find_library(const char *name, const struct words *directories, bool archives_only)
+{
+    for (size_t i = 0; i < directories->count; i++) {
+        const char *directory = directories->items[i];
+        const char *shared = format("%s/lib%s.so", directory, name);
+        const char *other = *name == ':' ? format("%s/%s", directory, name + 1) : format("%s/lib%s.a", directory, name);
+        if (!archives_only && file_exists(shared))
+            return shared;
+        if (file_exists(other))
+            return other;
+    }
+    return NULL;
+}
+
+struct inputs inputs_read(const struct arguments *arguments, const char *compiler)
+{
+    struct words words = linker_words(arguments), directories = {0}, seen = {0};
+    struct inputs inputs = {0};
+    bool archives_only = false;
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *path = *word == '-' ? NULL : word;
+        if (matches_any(word, "-Bstatic -Bdynamic")) {
+            archives_only = !strcmp(word, "-Bstatic");
+        } else if (matches_any(word, "-h -soname --soname")) {
+            i++;
+        } else if (starts_with(word, "-l") && !words_contain(&seen, word)) {
+            words_push(&seen, word);
+            if (!directories.count)
+                directories = library_directories(&words, compiler);
+            path = find_library(word + 2, &directories, archives_only);
+        }
+        if (path && file_exists(path))
+            APPEND(&inputs, input_read(path));
+    }
+    return inputs;
+}
+
+const char *input_defines(const struct input *input, const char *patterns)
+{
+    for (size_t i = 0; i < input->defines.count; i++)
+        if (matches_any(input->defines.items[i], patterns))
+            return input->defines.items[i];
+    return NULL;
+}
+
+const struct input *inputs_defining(const struct inputs *inputs, const char *patterns)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        if (input_defines(&inputs->items[i], patterns))
+            return &inputs->items[i];
+    return NULL;
+}
+
+bool inputs_contain(const struct inputs *inputs, const char *symbol)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        if (!inputs->items[i].shared && words_contain(&inputs->items[i].defines, symbol))
+            return true;
+    return false;
+}
+
+const char *inputs_need(const struct inputs *inputs, const char *patterns)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct words *needs = &inputs->items[i].needs;
+        for (size_t j = 0; j < needs->count; j++)
+            if (matches_any(needs->items[j], patterns) && !inputs_contain(inputs, needs->items[j]))
+                return needs->items[j];
+    }
+    return NULL;
+}

@@ -1,0 +1,43 @@
+/* What goes into a link: objects, archives and shared libraries, and the symbols of theirs that matter to us.
+ *
+ * Only the symbols of MPI, OpenMP, OpenACC, threads and the hooks are noted. Every member of an archive counts,
+ * as if the link took them all. A file that cannot be found or read is left for the linker to complain about.
+ */
+#pragma once
+
+#include "arguments.h"
+
+struct input {
+    const char *path;
+    bool shared;
+    bool merged_hooks; /* its hook call sites may serve several functions each */
+    struct words needs, defines;
+};
+
+struct inputs {
+    struct input *items;
+    size_t count, capacity;
+};
+
+/* The files that `arguments` name, directly or by -l. `compiler` is asked where it looks for libraries. */
+struct inputs inputs_read(const struct arguments *arguments, const char *compiler);
+struct input input_read(const char *path);
+
+/* The first symbol that matches one of the shell patterns in `patterns`, or NULL. */
+const char *input_defines(const struct input *input, const char *patterns);
+const struct input *inputs_defining(const struct inputs *inputs, const char *patterns);
+/* The same for a symbol that an input needs and no object or archive defines. */
+const char *inputs_need(const struct inputs *inputs, const char *patterns);
+/* Whether an object or archive defines `symbol`. */
+bool inputs_contain(const struct inputs *inputs, const char *symbol);
+
+#define MPI_SYMBOLS "MPI_* mpi_*_ __mpi_f08*"
+#define MPI_LIBRARY_SYMBOLS "PMPI_Init pmpi_init_ pmpi_init_f08_ pmpir_init_f08_"
+#define GOMP_SYMBOLS "GOMP_* GOACC_*"
+#define OPENMP_API_SYMBOLS "omp_* acc_*"
+#define LIBOMP_SYMBOLS "__kmpc_fork_call"
+#define THREAD_SYMBOLS "pthread_create thrd_create _ZNSt6thread15_M_start_thread*"
+
+/* What a compile records in its object to show that each hook call site serves one function. */
+#define GCC_HOOKS_APART "-fno-crossjumping", "-fno-tree-tail-merge"
+#define CLANG_HOOKS_APART "-finstrument-functions-after-inlining"

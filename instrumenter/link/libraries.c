@@ -1,0 +1,191 @@
+#include "libraries.h"
+
+#include "files.h"
+#include "inputs.h"
+#include "messages.h"
+#include "mpi_adapter.h"
+
+#include <stdlib.h>
+
+struct link {
+    const struct build *build;
+    struct inputs inputs;
+    struct words first, last;             /* libraries to load, whether the linker sees a need or not */
+    struct words first_paths, last_paths; /* where the loader looks for them */
+};
+
+static const char *our_file(const char *name)
+{
+    return installed(format(INSTR_LIBRARY_DIR "/%s", name));
+}
+
+static void load_first(struct link *link, const char *library)
+{
+    words_push(&link->first, library);
+    words_push_once(&link->first_paths, path_directory(library));
+}
+
+/* Threads */
+
+static void add_pthread(struct link *link)
+{
+    const char *choice = link->build->options.thread, *adapter = our_file("libinstr-pthread.so");
+    const char *reason = chosen(choice, "pthread") ? "--thread=pthread"
+                         : arguments_have(&link->build->arguments, "-pthread")
+                             ? "-pthread"
+                             : inputs_need(&link->inputs, THREAD_SYMBOLS);
+    if (!reason || chosen(choice, "none") || !file_exists(adapter))
+        return;
+    explain("measuring threads, because of %s", reason);
+    load_first(link, adapter);
+}
+
+/* MPI */
+
+static const char *mpi_reason(const struct link *link, const struct input *library)
+{
+    if (chosen(link->build->options.mpp, "mpi"))
+        return "--mpp=mpi";
+    if (compiler_is_mpi(&link->build->compiler))
+        return link->build->compiler.name;
+    return library ? library->path : inputs_need(&link->inputs, MPI_SYMBOLS);
+}
+
+static void add_mpi(struct link *link)
+{
+    const struct compiler *compiler = &link->build->compiler;
+    const struct input *library = inputs_defining(&link->inputs, "PMPI_Init");
+    const char *reason = mpi_reason(link, library);
+    if (!reason || chosen(link->build->options.mpp, "none"))
+        return;
+    explain("measuring MPI, because of %s", reason);
+
+    struct inputs libraries = link->inputs;
+    const char *c_compiler = NULL;
+    if (compiler_is_mpi(compiler)) {
+        struct words options = mpi_compiler_options(compiler->name);
+        struct arguments arguments = arguments_read(&options);
+        libraries = inputs_read(&arguments, compiler->name);
+        library = inputs_defining(&libraries, "PMPI_Init");
+        c_compiler = mpi_c_compiler_beside(compiler->path);
+    }
+    if (!c_compiler && library && !(c_compiler = mpi_c_compiler_for(library->path))) {
+        tell("MPI calls will not be measured: no mpicc on PATH belongs to %s; add its directory to PATH",
+             library->path);
+        return;
+    }
+    const char *adapter = mpi_adapter(c_compiler ? c_compiler : compiler->name, link->build->options.dry_run);
+    if (!adapter)
+        return;
+    load_first(link, adapter);
+    /* The adapter defines all that the program calls, so --as-needed would drop the libraries that it forwards to. */
+    for (size_t i = 0; i < libraries.count; i++)
+        if (libraries.items[i].shared && input_defines(&libraries.items[i], MPI_LIBRARY_SYMBOLS))
+            words_push(&link->last, libraries.items[i].path);
+}
+
+/* OpenMP */
+
+static const char *openmp_reason(const struct link *link)
+{
+    const struct build *build = link->build;
+    if (*build->options.thread)
+        return chosen(build->options.thread, "omp") ? "--thread=omp" : NULL;
+    if (arguments_enable_openmp(&build->arguments))
+        return arguments_last(&build->arguments, OPENMP)->word;
+    return inputs_need(&link->inputs, "GOMP_* omp_* " LIBOMP_SYMBOLS);
+}
+
+/* A symbol that the inputs need from libgomp and that would be missing without it, or NULL. */
+static const char *missing_entry(const struct inputs *inputs, const struct input *libomp, const struct input *stand_in)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct words *needs = &inputs->items[i].needs;
+        for (size_t j = 0; j < needs->count; j++) {
+            const char *symbol = needs->items[j];
+            if (!matches_any(symbol, GOMP_SYMBOLS " " OPENMP_API_SYMBOLS) || words_contain(&libomp->defines, symbol) ||
+                words_contain(&stand_in->defines, symbol))
+                continue;
+            const struct input *owner = inputs_defining(inputs, symbol);
+            if (!owner || input_defines(owner, "GOMP_parallel"))
+                return symbol;
+        }
+    }
+    return NULL;
+}
+
+static void add_openmp(struct link *link)
+{
+    const char *reason = openmp_reason(link), *adapter = our_file("libinstr-openmp.so");
+    if (!reason)
+        return;
+    const struct build *build = link->build;
+    const struct input *own_libomp = inputs_defining(&link->inputs, LIBOMP_SYMBOLS);
+    bool by_flag = arguments_enable_openmp(&build->arguments), gcc = build->compiler.family == FAMILY_GCC;
+    explain("measuring OpenMP, because of %s", reason);
+    if (!(gcc && (by_flag || !own_libomp)) && !inputs_need(&link->inputs, GOMP_SYMBOLS)) {
+        load_first(link, adapter);
+        return;
+    }
+
+    struct input libomp = own_libomp ? *own_libomp : input_read(LIBOMP_LIBRARY);
+    struct input stand_in = input_read(our_file("gomp/libgomp.so.1"));
+    const char *missing = missing_entry(&link->inputs, &libomp, &stand_in);
+    if (missing) {
+        tell("OpenMP will not be measured: the program needs %s, which only libgomp has, and libgomp reports nothing "
+             "to tools",
+             missing);
+        return;
+    }
+    explain("%s takes the place of libgomp, which reports nothing to tools", libomp.path);
+    load_first(link, adapter);
+    load_first(link, stand_in.path);
+    if (own_libomp || (by_flag && !gcc))
+        return;
+    words_push(&link->first, libomp.path);
+    words_push(&link->last_paths, path_directory(path_resolved(libomp.path)));
+}
+
+/* The command */
+
+static bool hooks_are_apart(const struct link *link)
+{
+    for (size_t i = 0; i < link->inputs.count; i++)
+        if (link->inputs.items[i].merged_hooks) {
+            explain("hooks of inlined functions will not be patched away: %s has hooks that instr did not put there",
+                    link->inputs.items[i].path);
+            return false;
+        }
+    return link->build->compiler.family != FAMILY_FLANG;
+}
+
+static void add_libraries(struct words *command, const struct words *libraries, const struct words *paths)
+{
+    if (libraries->count) {
+        words_push(command, "-Wl,--push-state,--no-as-needed,-Bdynamic");
+        /* As linker options, which no -x turns into sources. */
+        for (size_t i = 0; i < libraries->count; i++)
+            WORDS_ADD(command, "-Xlinker", libraries->items[i]);
+        words_push(command, "-Wl,--pop-state");
+    }
+    for (size_t i = 0; i < paths->count; i++)
+        WORDS_ADD(command, "-Xlinker", format("-rpath=%s", paths->items[i]));
+}
+
+struct link_additions link_additions(const struct build *build, const struct arguments *arguments)
+{
+    struct link link = {.build = build, .inputs = inputs_read(arguments, build->compiler.name)};
+    add_pthread(&link);
+    add_mpi(&link);
+    add_openmp(&link);
+    load_first(&link, our_file("libinstr.so"));
+
+    struct link_additions additions = {0};
+    add_libraries(&additions.before, &link.first, &link.first_paths);
+    add_libraries(&additions.after, &link.last, &link.last_paths);
+    if (hooks_are_apart(&link))
+        WORDS_ADD(&additions.after, "-Xlinker", our_file("hooks-apart.o"));
+    if (build->compiler.family == FAMILY_GCC && arguments_have(arguments, "-flto*"))
+        WORDS_ADD(&additions.after, GCC_HOOKS_APART);
+    return additions;
+}

@@ -1,0 +1,183 @@
+#include "mpi_adapter.h"
+
+#include "compiler.h"
+#include "files.h"
+#include "hash.h"
+#include "inputs.h"
+#include "messages.h"
+#include "process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define UNMEASURED "MPI calls will not be measured"
+
+const char *mpi_c_compiler_beside(const char *compiler_path)
+{
+    static const struct {
+        const char *name, *c_name;
+    } twins[] = {
+        {"mpicc", "mpicc"},    {"mpicxx", "mpicc"},    {"mpic++", "mpicc"},  {"mpiCC", "mpicc"},
+        {"mpif77", "mpicc"},   {"mpif90", "mpicc"},    {"mpif08", "mpicc"},  {"mpifort", "mpicc"},
+        {"mpifc", "mpicc"},    {"mpigcc", "mpigcc"},   {"mpigxx", "mpigcc"}, {"mpiicc", "mpiicc"},
+        {"mpiicpc", "mpiicc"}, {"mpiifort", "mpiicc"}, {"mpiicx", "mpiicx"}, {"mpiicpx", "mpiicx"},
+        {"mpiifx", "mpiicx"},
+    };
+    const char *name = path_name(compiler_path);
+    for (size_t i = 0; i < LENGTH(twins); i++)
+        if (starts_with(name, twins[i].name))
+            return find_program(
+                format("%s/%s%s", path_directory(compiler_path), twins[i].c_name, name + strlen(twins[i].name)));
+    return NULL;
+}
+
+struct words mpi_compiler_options(const char *compiler)
+{
+    struct words command = {0};
+    WORDS_ADD(&command, compiler, "-show");
+    struct words shown = words_unquote(process_capture(&command).output), options = {0};
+    if (shown.count)
+        words_add_until_null(&options, shown.items + 1);
+    return options;
+}
+
+static bool links_to(const char *compiler, const char *library_path)
+{
+    struct words options = mpi_compiler_options(compiler);
+    struct arguments arguments = arguments_read(&options);
+    struct inputs inputs = inputs_read(&arguments, compiler);
+    for (size_t i = 0; i < inputs.count; i++)
+        if (same_file(inputs.items[i].path, library_path))
+            return true;
+    return false;
+}
+
+const char *mpi_c_compiler_for(const char *library_path)
+{
+    struct words directories = {0}, path = words_split(getenv("PATH"), ":");
+    words_push(&directories, format("%s/../bin", path_directory(library_path)));
+    words_extend(&directories, &path);
+    for (size_t i = 0; i < directories.count; i++) {
+        struct words candidates = find_files(directories.items[i], "mpicc*");
+        for (size_t j = 0; j < candidates.count; j++)
+            if (links_to(candidates.items[j], library_path))
+                return candidates.items[j];
+    }
+    return NULL;
+}
+
+static int compare_lines(const void *one, const void *other)
+{
+    return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+const char *mpi_abi_name(const char *definitions)
+{
+    /* These keep the macros of the library that they derive from, but not always all of its ABI. */
+    static const char *const variants[] = {"MPI_ABI",         "I_MPI_VERSION",      "MVAPICH2_VERSION",
+                                           "MVAPICH_VERSION", "CRAY_MPICH_VERSION", "IBM_SPECTRUM_MPI"};
+    bool variant = false;
+    for (size_t i = 0; i < LENGTH(variants); i++)
+        variant |= macro_value(definitions, variants[i]) != NULL;
+    const char *major;
+    if (!variant && (major = macro_value(definitions, "OMPI_MAJOR_VERSION")))
+        return format("openmpi%ld", strtol(major, NULL, 10));
+    if (!variant && (major = macro_value(definitions, "MPICH_VERSION")))
+        return format("mpich%ld", strtol(major + (*major == '"'), NULL, 10));
+
+    struct words lines = words_split(definitions, "\n");
+    qsort(lines.items, lines.count, sizeof *lines.items, compare_lines);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < lines.count; i++)
+        if (strstr(lines.items[i], "MPI") || strstr(lines.items[i], "MVAPICH"))
+            hash = hash_text(hash, lines.items[i]);
+    return format("%016" PRIx64, hash);
+}
+
+/* The MPI compiler only compiles: it would link its own library in, and the adapter must use the program's. */
+static bool compile_adapter(const char *c_compiler, const char *name, const char *output, const char *log)
+{
+    struct words sources = find_files(installed(INSTR_DATA_DIR "/mpi"), "*.c"), link = {0}, show = {0};
+    WORDS_ADD(&show, c_compiler, "-show");
+    struct captured shown = process_capture(&show);
+    struct words underlying = words_unquote(shown.status ? "" : shown.output);
+    WORDS_ADD(&link, underlying.count ? underlying.items[0] : c_compiler, "-shared", "-o", output,
+              format("-Wl,-soname,%s", name));
+    struct captured result = {.status = !sources.count, .errors = "the adapter's sources are not installed\n"};
+    for (size_t i = 0; i < sources.count && !result.status; i++) {
+        struct words compile = {0};
+        const char *object = scratch_path("adapter.o");
+        WORDS_ADD(&compile, c_compiler, "-O2", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", "-c", sources.items[i],
+                  "-o", object);
+        words_push(&link, object);
+        result = process_capture(&compile);
+    }
+    words_push(&link, installed(INSTR_LIBRARY_DIR "/libinstr.so"));
+    if (!result.status)
+        result = process_capture(&link);
+    if (result.status)
+        write_file(log, result.errors, strlen(result.errors));
+    return !result.status;
+}
+
+/* Named after the sources too, so that installs of the same version that differ do not share adapters. */
+static const char *cache_directory(void)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (!cache || *cache != '/')
+        cache = home && *home ? format("%s/.cache", home) : NULL;
+    struct words sources = find_files(installed(INSTR_DATA_DIR "/mpi"), "*");
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sources.count; i++)
+        hash = hash_text(hash, read_file(sources.items[i], NULL));
+    return cache ? format("%s/instr/" INSTR_VERSION "/%016" PRIx64, cache, hash) : NULL;
+}
+
+static const char *cached_adapter(const char *c_compiler, const char *name, bool dry_run)
+{
+    const char *directory = cache_directory();
+    if (!directory) {
+        tell(UNMEASURED ": there is no place to build %s; set XDG_CACHE_HOME", name);
+        return NULL;
+    }
+    const char *path = format("%s/%s", directory, name), *log = format("%s.log", path);
+    if (dry_run || file_exists(path))
+        return path;
+    int lock = make_directories(directory) ? open(format("%s.lock", path), O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
+    if (lock < 0) {
+        tell(UNMEASURED ": cannot write to %s: %s; set XDG_CACHE_HOME", directory, strerror(errno));
+        return NULL;
+    }
+    /* The lock only saves work. Where a file system has none, the rename keeps parallel builds safe. */
+    flock(lock, LOCK_EX);
+    if (!file_exists(path)) {
+        explain("building %s with %s", path, c_compiler);
+        const char *partial = format("%s.%lx.%d", path, gethostid(), getpid());
+        if (!compile_adapter(c_compiler, name, partial, log) || rename(partial, path)) {
+            remove(partial);
+            tell(UNMEASURED ": the adapter does not build with %s; %s says why", c_compiler, log);
+            path = NULL;
+        }
+    }
+    close(lock);
+    return path;
+}
+
+const char *mpi_adapter(const char *c_compiler, bool dry_run)
+{
+    struct words command = {0};
+    WORDS_ADD(&command, c_compiler, "-E", "-dM", "-include", "mpi.h", "-x", "c", "/dev/null");
+    struct captured macros = process_capture(&command);
+    if (macros.status) {
+        tell(UNMEASURED ": %s finds no mpi.h; link with the MPI library's compiler, or give --mpp=none", c_compiler);
+        return NULL;
+    }
+    const char *name = format("libinstr-mpi-%s.so", mpi_abi_name(macros.output));
+    const char *path = installed(format(INSTR_LIBRARY_DIR "/%s", name));
+    return file_exists(path) ? path : cached_adapter(c_compiler, name, dry_run);
+}

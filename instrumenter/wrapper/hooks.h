@@ -1,0 +1,6 @@
+/* The options that make a compiler call the runtime's hooks from the functions of `sources`. */
+#pragma once
+
+#include "build.h"
+
+struct words hook_options(const struct build *build, const struct sources *sources);
