@@ -83,6 +83,26 @@ enum collective { INSTR_COLLECTIVES(INSTR_COLLECTIVE_ID) COLLECTIVE_COUNT };
 #define ROOT_SELF (UINT32_MAX - 1)
 #define ROOT_THIS_GROUP (UINT32_MAX - 2)
 
+/* One-sided communication. */
+#define TARGET_ALL UINT32_MAX
+enum sync_flag { SYNC_PROCESS = 1, SYNC_MEMORY = 2 };
+enum atomic_type { ATOMIC_ACCUMULATE, ATOMIC_FETCH_AND_ACCUMULATE, ATOMIC_COMPARE_AND_SWAP };
+
+/* Files. */
+#define OFFSET_UNKNOWN UINT64_MAX
+enum open_flag {
+    OPEN_READ = 1,
+    OPEN_WRITE = 2,
+    OPEN_CREATE = 4,
+    OPEN_EXCLUSIVE = 8,
+    OPEN_APPEND = 16,
+    OPEN_NO_SEEK = 32,
+    OPEN_UNIQUE = 64,
+    OPEN_DELETE_ON_CLOSE = 128,
+};
+enum io_flag { IO_WRITES = 1, IO_COLLECTIVE = 2, IO_NONBLOCKING = 4 };
+enum whence { WHENCE_START, WHENCE_CURRENT, WHENCE_END };
+
 enum region_flag {
     REGION_DYNAMIC = 1,
     REGION_PHASE = 2,

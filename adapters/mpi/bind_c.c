@@ -1,0 +1,26 @@
+/* The C entry points. They get their symbols from labels, so that a library's own idea of `const`, and its macros for
+ * removed calls, cannot stop the adapter from compiling. The real calls are weak because an adapter may meet an older
+ * release of the library than it was built for. */
+#include "call.h"
+#include "parameter.h"
+
+#include <string.h>
+
+#define KEEP_VALUE(type, name) call.name = name;
+#define KEEP_ADDRESS(type, name) call.name = name;
+#define KEEP_REQUEST(type, name) call.requests = &name;
+#define KEEP_IN_PLACE(type, name) call.in_place = name == MPI_IN_PLACE;
+#define KEEP_PATH(type, name) call.name = name, call.name##_length = name ? strlen(name) : 0;
+
+#define ROW(Name, name, form, group, how, ...)                                                    \
+    __attribute__((weak)) int real_##Name(LIST(C_PARAMETER, __VA_ARGS__)) __asm__("PMPI_" #Name); \
+    INSTR_EXPORT int entry_##Name(LIST(C_PARAMETER, __VA_ARGS__)) __asm__("MPI_" #Name);          \
+    int entry_##Name(LIST(C_PARAMETER, __VA_ARGS__))                                              \
+    {                                                                                             \
+        struct call call;                                                                         \
+        EACH(KEEP, __VA_ARGS__)                                                                   \
+        call_begin(&call, CALL_##Name, false, __builtin_return_address(0));                       \
+        EACH(TAKE_REPLACEMENT, __VA_ARGS__)                                                       \
+        return call_end(&call, real_##Name(LIST(C_ARGUMENT, __VA_ARGS__)));                       \
+    }
+#include "calls.def"

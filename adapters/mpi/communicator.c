@@ -1,0 +1,285 @@
+#include "communicator.h"
+
+#include "hooks.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+
+/* The group that a communicator's messages go to, shared with its duplicates. Ranks are translated on first use, since
+ * translating them all takes a library up to the product of the two groups' sizes. */
+struct peers {
+    unsigned holders;
+    int count;
+    MPI_Group group;
+    _Atomic int world_ranks[];
+};
+
+enum { UNTRANSLATED = INT_MIN, OUTSIDE = -1 };
+
+static struct table communicators;
+static struct communicator *world;
+static MPI_Group world_group = MPI_GROUP_NULL;
+static bool stopped;
+
+static int translate(MPI_Group group, int rank)
+{
+    int world_rank = MPI_UNDEFINED;
+    if (world_group != MPI_GROUP_NULL)
+        PMPI_Group_translate_ranks(group, 1, &rank, world_group, &world_rank);
+    return world_rank == MPI_UNDEFINED ? OUTSIDE : world_rank;
+}
+
+int world_rank_of(const struct communicator *communicator, int peer)
+{
+    if (!communicator || peer < 0 || peer >= communicator->peer_count)
+        return OUTSIDE;
+    if (communicator == world)
+        return peer;
+    struct peers *peers = communicator->peers;
+    if (!peers)
+        return OUTSIDE;
+    int rank = atomic_load_explicit(&peers->world_ranks[peer], memory_order_relaxed);
+    if (unlikely(rank == UNTRANSLATED))
+        peers->world_ranks[peer] = rank = translate(peers->group, peer);
+    return rank;
+}
+
+static size_t size_of_peers(int count)
+{
+    return sizeof(struct peers) + count * sizeof(int);
+}
+
+static struct peers *new_peers(MPI_Comm comm, const struct communicator *communicator)
+{
+    struct peers *peers = pool_take(size_of_peers(communicator->peer_count));
+    if (!peers)
+        return NULL;
+    peers->holders = 1;
+    peers->count = communicator->peer_count;
+    (communicator->inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &peers->group);
+    for (int i = 0; i < peers->count; i++)
+        atomic_init(&peers->world_ranks[i], comm == MPI_COMM_WORLD ? i : UNTRANSLATED);
+    return peers;
+}
+
+static void release_peers(struct peers *peers)
+{
+    if (!peers || --peers->holders)
+        return;
+    if (!stopped)
+        PMPI_Group_free(&peers->group);
+    pool_give(peers, size_of_peers(peers->count));
+}
+
+struct communicator *communicator_hold(struct communicator *communicator)
+{
+    store_lock();
+    if (communicator)
+        communicator->holders++;
+    store_unlock();
+    return communicator;
+}
+
+void communicator_release(struct communicator *communicator)
+{
+    store_lock();
+    if (communicator && !--communicator->holders) {
+        release_peers(communicator->peers);
+        pool_give(communicator, sizeof *communicator);
+    }
+    store_unlock();
+}
+
+instr_handle group_handle(MPI_Group group)
+{
+    int size, known = 0;
+    PMPI_Group_size(group, &size);
+    uint32_t *members = pool_take(size * sizeof *members);
+    for (int rank; members && known < size && (rank = group == world_group ? known : translate(group, known)) >= 0;)
+        members[known++] = rank;
+    instr_handle handle = size && known == size ? instr_group_define(PARADIGM_MPI, members, size) : 0;
+    pool_give(members, size * sizeof *members);
+    return handle;
+}
+
+/* Both sides of an inter-communicator must name its groups in the same order. */
+static void define_groups(MPI_Comm comm, struct communicator *communicator)
+{
+    if (comm == MPI_COMM_SELF) {
+        communicator->groups[0] = instr_group_define(PARADIGM_MPI, NULL, 0);
+        return;
+    }
+    if (!communicator->peers)
+        return;
+    instr_handle peers = group_handle(comm == MPI_COMM_WORLD ? world_group : communicator->peers->group);
+    if (!communicator->inter) {
+        communicator->groups[0] = peers;
+        return;
+    }
+    MPI_Group group;
+    PMPI_Comm_group(comm, &group);
+    instr_handle own = group_handle(group);
+    bool own_first = translate(group, 0) < world_rank_of(communicator, 0);
+    PMPI_Group_free(&group);
+    if (own && peers) {
+        communicator->groups[!own_first] = own;
+        communicator->groups[own_first] = peers;
+    }
+}
+
+/* `tag` tells apart communicators that threads may make from one parent in any order. */
+static void define_handle(struct communicator *communicator, instr_handle parent, uint32_t tag)
+{
+    const instr_handle *groups = communicator->groups;
+    if (!groups[0])
+        return;
+    uint32_t number = count_occurrence(groups[0], groups[1], (uint64_t)parent << 32 | tag);
+    communicator->handle = instr_handle_define(&(struct instr_handle_spec){.type = HANDLE_COMMUNICATOR,
+                                                                           .key = (uint64_t)tag << 32 | number,
+                                                                           .parent = parent,
+                                                                           .group = groups[0],
+                                                                           .remote_group = groups[1]});
+}
+
+instr_handle next_handle_on(const struct communicator *communicator, enum handle_type type, const char *name)
+{
+    if (!handle_of(communicator))
+        return 0;
+    /* All processes share the definition of MPI_COMM_SELF, but not the files and windows that they make on it. */
+    uint64_t owner = communicator->size == 1 && world ? world->rank : 0;
+    store_lock();
+    uint32_t number = count_occurrence(0, type, communicator->handle);
+    store_unlock();
+    return instr_handle_define(&(struct instr_handle_spec){
+        .type = type, .key = owner << 32 | number, .parent = communicator->handle, .name = name});
+}
+
+/* Takes over the peers of `description`. */
+static struct communicator *add(MPI_Comm comm, struct communicator description, instr_handle parent, uint32_t tag)
+{
+    store_lock();
+    description.holders = 1;
+    description.handle = 0;
+    define_handle(&description, parent, tag);
+    struct communicator *communicator = pool_take(sizeof *communicator);
+    if (communicator)
+        *communicator = description;
+    else
+        release_peers(description.peers);
+    if (communicator && !table_add(&communicators, &communicator->entry, KEY_OF(comm))) {
+        communicator_release(communicator);
+        communicator = NULL;
+    }
+    store_unlock();
+    return communicator;
+}
+
+static struct communicator *inspect(MPI_Comm comm, instr_handle parent, uint32_t tag)
+{
+    if (comm == MPI_COMM_NULL)
+        return NULL;
+    struct communicator description = {0};
+    int inter;
+    PMPI_Comm_test_inter(comm, &inter);
+    PMPI_Comm_rank(comm, &description.rank);
+    PMPI_Comm_size(comm, &description.size);
+    (inter ? PMPI_Comm_remote_size : PMPI_Comm_size)(comm, &description.peer_count);
+    description.inter = inter;
+    if (world_group != MPI_GROUP_NULL) {
+        description.peers = new_peers(comm, &description);
+        if (instr_tracing())
+            define_groups(comm, &description);
+    }
+    return add(comm, description, parent, tag);
+}
+
+struct communicator *communicator_find(MPI_Comm comm)
+{
+    if (comm == MPI_COMM_WORLD && world)
+        return world;
+    store_lock();
+    struct communicator *communicator = table_find(&communicators, KEY_OF(comm), NEWEST);
+    store_unlock();
+    return communicator;
+}
+
+struct communicator *communicator_of(MPI_Comm comm)
+{
+    struct communicator *communicator = communicator_find(comm);
+    return likely(communicator) ? communicator : inspect(comm, 0, 0);
+}
+
+void communicators_start(void)
+{
+    PMPI_Comm_group(MPI_COMM_WORLD, &world_group);
+    world = inspect(MPI_COMM_WORLD, 0, 0);
+    instr_handle self = handle_of(inspect(MPI_COMM_SELF, 0, 0));
+    if (handle_of(world) && self) {
+        instr_handle_rename(world->handle, "MPI_COMM_WORLD");
+        instr_handle_rename(self, "MPI_COMM_SELF");
+    }
+}
+
+void communicators_stop(void)
+{
+    PMPI_Group_free(&world_group);
+    stopped = true;
+}
+
+static MPI_Comm new_comm(const struct call *call)
+{
+    return HANDLE_AT(call, Comm, Comm, call->newcomm, 0);
+}
+
+void after_comm_derived(struct call *call)
+{
+    inspect(new_comm(call), handle_of(communicator_of(call->comm)), 0);
+}
+
+void after_comm_create_group(struct call *call)
+{
+    inspect(new_comm(call), handle_of(communicator_of(call->comm)), call->tag + 1U);
+}
+
+void after_comm_parentless(struct call *call)
+{
+    inspect(new_comm(call), 0, 0);
+}
+
+/* Asks nothing of the duplicate, which MPI_Comm_idup has not finished making. */
+void after_comm_dup(struct call *call)
+{
+    struct communicator *parent = communicator_of(call->comm);
+    if (!parent)
+        return;
+    store_lock();
+    if (parent->peers)
+        parent->peers->holders++;
+    add(new_comm(call), *parent, parent->handle, 0);
+    store_unlock();
+}
+
+void after_comm_set_name(struct call *call)
+{
+    instr_handle handle = handle_of(communicator_of(call->comm));
+    char name[MPI_MAX_OBJECT_NAME];
+    int length;
+    if (handle && PMPI_Comm_get_name(call->comm, name, &length) == MPI_SUCCESS)
+        instr_handle_rename(handle, name);
+}
+
+/* The record stays until the call has succeeded, as attributes' callbacks may still use the communicator. */
+void before_comm_free(struct call *call)
+{
+    call->communicator = call->freed ? communicator_find(HANDLE_AT(call, Comm, Comm, call->freed, 0)) : NULL;
+}
+
+void after_comm_free(struct call *call)
+{
+    if (!call->communicator)
+        return;
+    store_lock();
+    table_remove(&communicators, &call->communicator->entry);
+    communicator_release(call->communicator);
+    store_unlock();
+}

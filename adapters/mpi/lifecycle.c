@@ -1,0 +1,75 @@
+/* The start and the end of the job, and the transport that the core merges over. */
+#include "communicator.h"
+#include "hooks.h"
+#include "store.h"
+
+#include <string.h>
+
+static MPI_Comm private_world = MPI_COMM_NULL;
+static bool uses_sessions;
+
+static void send_bytes(const struct transport *transport, int peer, const void *bytes, size_t size)
+{
+    (void)transport;
+    PMPI_Ssend(bytes, (int)size, MPI_BYTE, peer, 0, private_world);
+}
+
+static void receive_bytes(const struct transport *transport, int peer, void *bytes, size_t size)
+{
+    (void)transport;
+    PMPI_Recv(bytes, (int)size, MPI_BYTE, peer, 0, private_world, MPI_STATUS_IGNORE);
+}
+
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, newest first, while all of MPI still works. Ours is
+ * the oldest, so what the program does in its own callbacks is measured. */
+static int finish_job(MPI_Comm self, int keyval, void *value, void *state)
+{
+    (void)self, (void)keyval, (void)value, (void)state;
+    instr_job_finish();
+    if (private_world != MPI_COMM_NULL)
+        PMPI_Comm_free(&private_world);
+    communicators_stop();
+    return MPI_SUCCESS;
+}
+
+void after_init(struct call *call)
+{
+    static struct transport transport = {.send = send_bytes, .receive = receive_bytes};
+    int level, keyval;
+    PMPI_Query_thread(&level);
+    if (level != MPI_THREAD_MULTIPLE && !uses_sessions)
+        store_is_shared = false;
+
+    PMPI_Comm_rank(MPI_COMM_WORLD, &transport.rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &transport.size);
+    if (strcmp(instr_setting("INSTR_MERGE"), "offline") != 0)
+        PMPI_Comm_dup(MPI_COMM_WORLD, &private_world);
+    instr_job_join(&transport);
+    communicators_start();
+
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish_job, &keyval, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
+    PMPI_Comm_free_keyval(&keyval);
+    call->end = instr_now();
+}
+
+/* Each session has a thread level of its own. */
+void after_session_init(struct call *call)
+{
+    (void)call;
+    uses_sessions = true;
+    if (!store_is_shared)
+        store_is_shared = true;
+}
+
+void before_abort(struct call *call)
+{
+    instr_job_abort(call->row->name);
+}
+
+/* The standard gives 0 and 1 these meanings, and 2 that of flushing, after which recording goes on as it was. */
+void after_pcontrol(struct call *call)
+{
+    if (call->level == 0 || call->level == 1)
+        instr_record(call->level);
+}

@@ -1,0 +1,30 @@
+/* What the dynamic loader knows of the MPI library. Its Fortran part is looked up on first use: a C program never
+ * loads it, and an interpreter loads it late and privately. */
+#pragma once
+
+#include "adapter.h"
+
+#include <stdatomic.h>
+
+/* One symbol of one Fortran routine. */
+struct spelling {
+    const char *name;
+    bool described; /* its choice buffers are array descriptors */
+    void *_Atomic routine;
+};
+
+void *fortran_routine_slow(struct spelling *spelling);
+
+/* The library's routine that the program would have called without the adapter. */
+static inline void *fortran_routine(struct spelling *spelling)
+{
+    void *routine = atomic_load_explicit(&spelling->routine, memory_order_acquire);
+    return likely(routine) ? routine : fortran_routine_slow(spelling);
+}
+
+/* These know Fortran's special addresses once fortran_routine has been called. */
+bool is_fortran_in_place(const void *buffer);
+bool is_fortran_ignored_status(const void *statuses);
+
+/* Whether `code` is part of the MPI library. */
+bool is_library_code(const void *code);

@@ -1,0 +1,202 @@
+/* Point-to-point messages. */
+#include "account.h"
+#include "hooks.h"
+#include "request.h"
+#include "status.h"
+
+/* Messages that a probe has matched and no receive has taken yet: only the probe knows their communicator. */
+static struct table matched_messages;
+
+struct matched {
+    struct entry entry;
+    struct communicator *communicator;
+};
+
+static void look_up(struct call *call, int peer, int tag)
+{
+    call->communicator = communicator_find(call->comm);
+    if (call->recorded)
+        waiting_for(call->communicator, peer, tag);
+}
+
+/* For after the hooks that looked it up. */
+static struct communicator *communicator_used(struct call *call)
+{
+    if (unlikely(!call->communicator))
+        call->communicator = communicator_of(call->comm);
+    return call->communicator;
+}
+
+void before_send(struct call *call)
+{
+    look_up(call, call->dest, call->sendtag);
+}
+
+void before_probe(struct call *call)
+{
+    look_up(call, call->source, call->recvtag);
+}
+
+void before_recv(struct call *call)
+{
+    look_up(call, call->source, call->recvtag);
+    need_status(call);
+}
+
+void after_send(struct call *call)
+{
+    if (!call->recorded || call->dest == MPI_PROC_NULL)
+        return;
+    struct communicator *communicator = communicator_used(call);
+    uint64_t bytes = bytes_of(call->sendcount, call->sendtype);
+    account_message(call, world_rank_of(communicator, call->dest), bytes);
+    TRACE(call, MPI_SEND, begin, call->dest, handle_of(communicator), call->sendtag, bytes);
+}
+
+void after_recv(struct call *call)
+{
+    if (!call->recorded || call->source == MPI_PROC_NULL)
+        return;
+    MPI_Status status = status_at(call, 0);
+    uint64_t bytes = status_bytes(&status);
+    account_bytes(call, BYTES_RECEIVED, bytes);
+    TRACE(call, MPI_RECV, end, status.MPI_SOURCE, handle_of(communicator_used(call)), status.MPI_TAG, bytes);
+}
+
+void after_sendrecv(struct call *call)
+{
+    after_send(call);
+    after_recv(call);
+}
+
+static struct request request_on(struct communicator *communicator)
+{
+    return (struct request){.communicator = communicator, .handle = handle_of(communicator)};
+}
+
+static void add_send(const struct call *call, struct request *request)
+{
+    if (call->dest == MPI_PROC_NULL)
+        return;
+    request->operations |= OPERATION_SEND;
+    request->dest = call->dest;
+    request->sendtag = call->sendtag;
+    request->traffic.sent = bytes_of(call->sendcount, call->sendtype);
+}
+
+static void add_receive(const struct call *call, struct request *request)
+{
+    if (call->source == MPI_PROC_NULL)
+        return;
+    request->operations |= OPERATION_RECEIVE;
+    request->source = call->source;
+    request->recvtag = call->recvtag;
+    if (request->as_posted)
+        request->traffic.received = bytes_of(call->recvcount, call->recvtype);
+}
+
+/* A request for MPI_PROC_NULL is kept too, with no operation: its handle may be one that complete sends share. */
+void after_isend(struct call *call)
+{
+    struct request request = request_on(communicator_of(call->comm));
+    add_send(call, &request);
+    request_open(call, &request);
+}
+
+void after_irecv(struct call *call)
+{
+    struct request request = request_on(communicator_of(call->comm));
+    add_receive(call, &request);
+    request_open(call, &request);
+}
+
+void after_isendrecv(struct call *call)
+{
+    struct request request = request_on(communicator_of(call->comm));
+    request.as_posted = !ISENDRECV_FILLS_STATUS;
+    add_send(call, &request);
+    add_receive(call, &request);
+    request_open(call, &request);
+}
+
+void after_isendrecv_replace(struct call *call)
+{
+    call->recvcount = call->sendcount;
+    call->recvtype = call->sendtype;
+    after_isendrecv(call);
+}
+
+/* All partitions together are one message. */
+void after_psend_init(struct call *call)
+{
+    call->sendcount *= call->partitions;
+    after_isend(call);
+}
+
+void after_precv_init(struct call *call)
+{
+    struct request request = request_on(communicator_of(call->comm));
+    request.as_posted = true; /* it has no wildcards, and is as long as its send */
+    call->recvcount *= call->partitions;
+    add_receive(call, &request);
+    request_open(call, &request);
+}
+
+void after_poll(struct call *call)
+{
+    call->fruitless = !*call->flag;
+}
+
+static MPI_Message message_of(const struct call *call)
+{
+    return HANDLE_AT(call, Message, Message, call->message, 0);
+}
+
+void after_mprobe(struct call *call)
+{
+    call->fruitless = call->row->polls && !*call->flag;
+    if (call->fruitless || call->source == MPI_PROC_NULL)
+        return;
+    struct communicator *communicator = communicator_of(call->comm);
+    MPI_Message message = message_of(call);
+    store_lock();
+    struct matched *matched = pool_take(sizeof *matched);
+    if (matched && table_add(&matched_messages, &matched->entry, KEY_OF(message)))
+        matched->communicator = communicator_hold(communicator);
+    else
+        pool_give(matched, sizeof *matched);
+    store_unlock();
+}
+
+/* The call takes over the probe's hold on the communicator. An unknown message counts as MPI_MESSAGE_NO_PROC. */
+void before_mrecv(struct call *call)
+{
+    store_lock();
+    struct matched *matched = call->message ? table_find(&matched_messages, KEY_OF(message_of(call)), NEWEST) : NULL;
+    call->communicator = matched ? matched->communicator : NULL;
+    if (matched)
+        table_remove(&matched_messages, &matched->entry);
+    pool_give(matched, sizeof *matched);
+    store_unlock();
+    call->source = call->communicator ? MPI_ANY_SOURCE : MPI_PROC_NULL;
+    call->recvtag = MPI_ANY_TAG;
+    if (call->row->mode == BLOCKING)
+        need_status(call);
+}
+
+void after_mrecv(struct call *call)
+{
+    if (call->row->mode == BLOCKING) {
+        after_recv(call);
+    } else {
+        struct request request = request_on(call->communicator);
+        add_receive(call, &request);
+        request_open(call, &request);
+    }
+    communicator_release(call->communicator);
+}
+
+void failed_mrecv(struct call *call)
+{
+    communicator_release(call->communicator);
+}

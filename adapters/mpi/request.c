@@ -1,0 +1,150 @@
+#include "request.h"
+
+#include "account.h"
+#include "hooks.h"
+#include "status.h"
+
+#include <stdatomic.h>
+
+struct table requests;
+
+uint64_t new_operation_id(void)
+{
+    static _Atomic uint64_t last;
+    return atomic_fetch_add_explicit(&last, 2, memory_order_relaxed) + 2;
+}
+
+static void start(const struct call *call, struct request *request)
+{
+    request->active = call->recorded;
+    request->cancelling = false;
+    if (request->operations & OPERATION_SEND)
+        account_message(call, world_rank_of(request->communicator, request->dest), request->traffic.sent);
+    if (request->operations & OPERATION_COLLECTIVE && request->collective != COLLECTIVE_BARRIER)
+        account_size(call, request->traffic.block);
+    if (!request->handle)
+        return;
+    if (!request->id)
+        request->id = new_operation_id();
+    if (request->operations & OPERATION_SEND)
+        TRACE(call, MPI_ISEND, begin, request->dest, request->handle, request->sendtag, request->traffic.sent,
+              request->id);
+    if (request->operations & OPERATION_RECEIVE)
+        TRACE(call, MPI_IRECV_REQUEST, end, request->id + 1);
+    if (request->operations & OPERATION_COLLECTIVE)
+        TRACE(call, MPI_ICOLLECTIVE_REQUEST, begin, request->id);
+}
+
+void request_open(const struct call *call, const struct request *request)
+{
+    MPI_Request handle = request_at(call, 0);
+    store_lock();
+    struct request *kept = pool_take(sizeof *kept);
+    if (kept)
+        *kept = *request;
+    if (kept && table_add(&requests, &kept->entry, KEY_OF(handle))) {
+        communicator_hold(kept->communicator);
+        kept->persistent = call->row->mode == PERSISTENT;
+        if (!kept->persistent)
+            start(call, kept);
+    } else {
+        pool_give(kept, sizeof *kept);
+    }
+    store_unlock();
+}
+
+void request_forget(struct request *request)
+{
+    table_remove(&requests, &request->entry);
+    communicator_release(request->communicator);
+    pool_give(request, sizeof *request);
+}
+
+static void complete_receive(const struct call *call, const struct request *request, const MPI_Status *status)
+{
+    int source = request->as_posted ? request->source : status->MPI_SOURCE;
+    int tag = request->as_posted ? request->recvtag : status->MPI_TAG;
+    uint64_t bytes = request->as_posted ? request->traffic.received : status_bytes(status);
+    if (source < 0 || tag < 0)
+        return;
+    account_bytes(call, BYTES_RECEIVED, bytes);
+    TRACE(call, MPI_IRECV, end, source, request->handle, tag, bytes, request->id + 1);
+}
+
+static bool was_cancelled(const struct request *request, const MPI_Status *status)
+{
+    int cancelled = false;
+    if (request->cancelling)
+        PMPI_Test_cancelled(status, &cancelled);
+    return cancelled;
+}
+
+void request_complete(const struct call *call, struct request *request, const MPI_Status *status)
+{
+    if (!request->active)
+        return;
+    request->active = false;
+    unsigned operations = request->operations;
+    if (operations & (OPERATION_SEND | OPERATION_RECEIVE) && was_cancelled(request, status)) {
+        if (request->handle)
+            TRACE(call, MPI_REQUEST_CANCELLED, end, request->id + !(operations & OPERATION_SEND));
+        return;
+    }
+    if (operations & OPERATION_SEND && request->handle)
+        TRACE(call, MPI_ISEND_COMPLETE, end, request->id);
+    if (operations & OPERATION_RECEIVE)
+        complete_receive(call, request, status);
+    if (operations & OPERATION_COLLECTIVE) {
+        account_bytes(call, BYTES_SENT, request->traffic.sent);
+        account_bytes(call, BYTES_RECEIVED, request->traffic.received);
+        TRACE(call, MPI_ICOLLECTIVE_COMPLETE, end, request->collective, request->handle, request->root,
+              request->traffic.sent, request->traffic.received, request->id);
+    }
+    if (operations & OPERATION_TRANSFER)
+        TRACE(call, RMA_COMPLETE_LOCAL, end, request->handle, request->id);
+    if (operations & (OPERATION_READ | OPERATION_WRITE)) {
+        uint64_t bytes = request->as_posted ? request->traffic.received : status_bytes(status);
+        account_bytes(call, operations & OPERATION_READ ? BYTES_READ : BYTES_WRITTEN, bytes);
+        TRACE(call, IO_COMPLETE, end, request->handle, bytes, request->id);
+    }
+}
+
+static struct request *find(const struct call *call, int index)
+{
+    return call->requests ? table_find(&requests, KEY_OF(request_at(call, index)), NEWEST) : NULL;
+}
+
+void after_startall(struct call *call)
+{
+    store_lock();
+    for (int i = 0; i < call->count; i++) {
+        struct request *request = find(call, i);
+        if (request)
+            start(call, request);
+    }
+    store_unlock();
+}
+
+void after_start(struct call *call)
+{
+    call->count = 1;
+    after_startall(call);
+}
+
+void before_cancel(struct call *call)
+{
+    store_lock();
+    struct request *request = find(call, 0);
+    if (request)
+        request->cancelling = true;
+    store_unlock();
+}
+
+void before_request_free(struct call *call)
+{
+    store_lock();
+    struct request *request = find(call, 0);
+    if (request)
+        request_forget(request);
+    store_unlock();
+}

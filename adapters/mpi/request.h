@@ -1,0 +1,41 @@
+/* Operations that one call starts and another completes.
+ *
+ * An operation's bytes count in the call whose trace event carries them: a send's where it starts, all others' where
+ * they complete. The end of an operation is recorded only if its start was. */
+#pragma once
+
+#include "communicator.h"
+
+enum operation {
+    OPERATION_SEND = 1,
+    OPERATION_RECEIVE = 2, /* may come together with a send */
+    OPERATION_COLLECTIVE = 4,
+    OPERATION_TRANSFER = 8, /* one-sided */
+    OPERATION_READ = 16,
+    OPERATION_WRITE = 32,
+};
+
+struct request {
+    struct entry entry;
+    struct communicator *communicator; /* held, for messages */
+    uint64_t id;                       /* in the trace; the receive that comes with a send has the next */
+    struct traffic traffic;
+    instr_handle handle; /* of its communicator, window or file */
+    int dest, sendtag, source, recvtag;
+    uint32_t root;
+    uint8_t operations, collective;
+    bool persistent;
+    bool as_posted; /* its status says nothing of the message, so source, recvtag and traffic do */
+    bool active, cancelling;
+};
+
+/* Unique in the process, and so is the number after it. */
+uint64_t new_operation_id(void);
+
+/* Keeps a copy of `request` for the handle that `call` gives the program, and starts it unless it is persistent. */
+void request_open(const struct call *call, const struct request *request);
+
+/* For the rest the caller holds the lock. */
+extern struct table requests;
+void request_complete(const struct call *call, struct request *request, const MPI_Status *status);
+void request_forget(struct request *request);
