@@ -17,9 +17,25 @@ target_include_directories(instrumenter_link PUBLIC link)
 target_link_libraries(instrumenter_link PUBLIC instrumenter_command PRIVATE PkgConfig::LIBELF)
 target_compile_definitions(instrumenter_link PRIVATE LIBOMP_LIBRARY="${LIBOMP_LIBRARY}")
 
-add_executable(instr_wrapper wrapper/hooks.c wrapper/main.c wrapper/plan.c)
+# Reading C and C++. Only libclang's header is needed to build: the newest library is looked for at each use.
+file(GLOB llvm_prefixes /usr/lib/llvm-*)
+find_path(LIBCLANG_INCLUDE_DIR clang-c/Index.h PATHS ${llvm_prefixes} PATH_SUFFIXES include REQUIRED)
+add_library(instrumenter_parse STATIC parse/dialect.c parse/libclang.c parse/parse.c)
+target_include_directories(instrumenter_parse PUBLIC parse)
+target_include_directories(instrumenter_parse SYSTEM PUBLIC ${LIBCLANG_INCLUDE_DIR})
+target_link_libraries(instrumenter_parse PUBLIC instrumenter_command PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(instrumenter_parse PRIVATE LIBCLANG_DIRECTORY="${LIBCLANG_INCLUDE_DIR}/../lib")
+
+# Which functions get hooks.
+add_library(instrumenter_select STATIC
+            select/clang_options.c select/doubts.c select/exclusions.c select/fortran.c select/functions.c
+            select/helpers.c select/hooks.c select/statements.c select/verdicts.c)
+target_include_directories(instrumenter_select PUBLIC select)
+target_link_libraries(instrumenter_select PUBLIC instrumenter_parse filter)
+
+add_executable(instr_wrapper wrapper/main.c wrapper/plan.c)
 set_target_properties(instr_wrapper PROPERTIES OUTPUT_NAME instr)
-target_link_libraries(instr_wrapper PRIVATE instrumenter_link)
+target_link_libraries(instr_wrapper PRIVATE instrumenter_link instrumenter_select)
 install(TARGETS instr_wrapper DESTINATION bin)
 
 foreach(compiler cc c++ gcc g++ gfortran clang clang++ flang mpicc mpicxx mpic++ mpif77 mpif90 mpifort)

@@ -1,43 +1,62 @@
 #include "messages.h"
 
+#include "words.h"
+
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
+
+enum { LONGEST_MESSAGE = 4096 };
 
 const char *tool_name = "instr";
 bool verbose;
+static struct words pending;
+
+#define FORMAT_INTO(text, pattern)                    \
+    char text[LONGEST_MESSAGE];                       \
+    va_list arguments;                                \
+    va_start(arguments, pattern);                     \
+    vsnprintf(text, sizeof text, pattern, arguments); \
+    va_end(arguments)
 
 /* One write for the line, so that the lines of a parallel build do not mix. */
-static void print_line(const char *pattern, va_list arguments)
+static void print_line(const char *text)
 {
-    char text[4096];
-    vsnprintf(text, sizeof text, pattern, arguments);
     fprintf(stderr, "%s: %s\n", tool_name, text);
 }
 
 void tell(const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    print_line(pattern, arguments);
-    va_end(arguments);
+    FORMAT_INTO(text, pattern);
+    print_line(text);
+}
+
+void tell_on_success(const char *pattern, ...)
+{
+    FORMAT_INTO(text, pattern);
+    words_push_once(&pending, format("%s", text));
+}
+
+bool messages_pending(void)
+{
+    return pending.count;
+}
+
+void messages_tell_pending(void)
+{
+    for (size_t i = 0; i < pending.count; i++)
+        print_line(pending.items[i]);
 }
 
 void explain(const char *pattern, ...)
 {
-    if (!verbose)
-        return;
-    va_list arguments;
-    va_start(arguments, pattern);
-    print_line(pattern, arguments);
-    va_end(arguments);
+    FORMAT_INTO(text, pattern);
+    if (verbose)
+        print_line(text);
 }
 
 void stop(int status, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    print_line(pattern, arguments);
-    va_end(arguments);
+    FORMAT_INTO(text, pattern);
+    print_line(text);
     exit(status);
 }

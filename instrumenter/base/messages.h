@@ -9,6 +9,10 @@ extern const char *tool_name; /* "instr" unless the tool sets it */
 extern bool verbose;
 
 __attribute__((format(printf, 1, 2))) void tell(const char *pattern, ...);
+/* What matters only if the build works, and would otherwise hide the compiler's errors. process_exit() prints it. */
+__attribute__((format(printf, 1, 2))) void tell_on_success(const char *pattern, ...);
+bool messages_pending(void);
+void messages_tell_pending(void);
 /* The reason for a decision. Shown only if `verbose`. */
 __attribute__((format(printf, 1, 2))) void explain(const char *pattern, ...);
 __attribute__((format(printf, 2, 3), noreturn)) void stop(int status, const char *pattern, ...);

@@ -105,12 +105,14 @@ struct captured process_capture(const struct words *command)
 void process_exit(int status)
 {
     die_if_signalled();
+    if (!status)
+        messages_tell_pending();
     exit(status);
 }
 
 void process_finish(const struct words *command, const char *input)
 {
-    if (scratch_in_use() || input)
+    if (scratch_in_use() || messages_pending() || input)
         process_exit(process_run(command, input));
     execvp(command->items[0], (char **)command->items);
     stop(CANNOT_START, "cannot run %s: %s", command->items[0], strerror(errno));

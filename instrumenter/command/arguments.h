@@ -30,7 +30,7 @@ struct arguments {
     bool incomplete; /* the last option lacks its value */
 };
 
-struct arguments arguments_read(const struct words *words);
+struct arguments arguments_read(const struct words *given);
 /* Replaces each @FILE by the words in FILE, and so on in those. */
 struct words expand_response_files(const struct words *words);
 

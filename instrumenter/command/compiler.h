@@ -5,6 +5,10 @@
 
 enum family { FAMILY_UNKNOWN, FAMILY_GCC, FAMILY_CLANG, FAMILY_FLANG };
 
+/* What a compile records in its object to show that each hook call site serves one function. */
+#define GCC_HOOKS_APART "-fno-crossjumping", "-fno-tree-tail-merge"
+#define CLANG_HOOKS_APART "-finstrument-functions-after-inlining"
+
 struct compiler {
     struct words launchers; /* such as ccache, before the name */
     const char *name;       /* as given */

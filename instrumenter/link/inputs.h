@@ -37,7 +37,3 @@ bool inputs_contain(const struct inputs *inputs, const char *symbol);
 #define OPENMP_API_SYMBOLS "omp_* acc_*"
 #define LIBOMP_SYMBOLS "__kmpc_fork_call"
 #define THREAD_SYMBOLS "pthread_create thrd_create _ZNSt6thread15_M_start_thread*"
-
-/* What a compile records in its object to show that each hook call site serves one function. */
-#define GCC_HOOKS_APART "-fno-crossjumping", "-fno-tree-tail-merge"
-#define CLANG_HOOKS_APART "-finstrument-functions-after-inlining"

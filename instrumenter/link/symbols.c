@@ -1,6 +1,7 @@
 /* Reads one input of a link. */
 #include "inputs.h"
 
+#include "compiler.h"
 #include "files.h"
 
 #include <fcntl.h>

@@ -1,0 +1,15 @@
+/* How the user's compiler reads a C or C++ source under the command's options. It is asked once per language. */
+#pragma once
+
+#include "build.h"
+
+struct dialect {
+    bool cxx;
+    const char *macros;              /* predefined, as -E -dM prints them; "" if the compiler would not say */
+    struct words include_path;       /* what it searches without the command's -I and -isystem */
+    struct words system_directories; /* those of them that hold no code of the user's, also with links resolved */
+};
+
+const struct dialect *dialect_of(const struct build *build, const struct source *source);
+/* Whether the path contains one of the system directories, which is how GCC matches them, or is libclang's. */
+bool dialect_is_system_file(const struct dialect *dialect, const char *path);

@@ -1,0 +1,147 @@
+#include "libclang.h"
+
+#include "files.h"
+#include "messages.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct libclang clang;
+
+struct candidates {
+    struct libclang *items;
+    size_t count, capacity;
+};
+
+/* Since 13 the library's own name need not give its version, but its headers' directory or LLVM's library does. */
+static int version_in(const char *directory, const char *library)
+{
+    static const struct {
+        const char *pattern, *start;
+    } signs[] = {{"clang/[0-9]*", ""}, {"libLLVM-[0-9]*", "libLLVM-"}, {"libLLVM.so.[0-9]*", "libLLVM.so."}};
+    const char *name = path_name(library);
+    if (starts_with(name, "libclang-"))
+        return (int)strtol(name + strlen("libclang-"), NULL, 10);
+    long version = strtol(name + strcspn(name, "0123456789"), NULL, 10);
+    for (size_t i = 0; i < LENGTH(signs) && version <= 13; i++) {
+        struct words found = find_files(directory, signs[i].pattern);
+        if (found.count)
+            version = strtol(path_name(found.items[found.count - 1]) + strlen(signs[i].start), NULL, 10);
+    }
+    return (int)version;
+}
+
+static void look_in(struct candidates *candidates, const char *directory)
+{
+    struct words libraries = find_files(directory, "libclang.so*");
+    if (!libraries.count)
+        return;
+    struct libclang found = {.path = path_resolved(libraries.items[libraries.count - 1])};
+    found.version = version_in(directory, found.path);
+    struct words headers = find_files(directory, format("clang/%d*/include/stddef.h", found.version));
+    found.builtin_headers = headers.count ? path_resolved(path_directory(headers.items[0])) : NULL;
+    APPEND(candidates, found);
+}
+
+static bool open_library(struct libclang *library)
+{
+    library->handle = dlopen(library->path, RTLD_LAZY | RTLD_LOCAL);
+    bool complete = library->handle;
+#define FUNCTION(name) complete = complete && (library->name = dlsym(library->handle, "clang_" #name));
+#include "libclang.def"
+#undef FUNCTION
+    if (!complete)
+        explain("cannot use %s: %s", library->path, dlerror());
+    return complete;
+}
+
+bool libclang_load(const char *compiler_path)
+{
+    static bool tried;
+    if (tried)
+        return clang.handle;
+    tried = true;
+
+    struct words directories = {0}, path = words_split(getenv("PATH"), ":");
+    words_push(&directories, format("%s/../lib", path_directory(path_resolved(compiler_path))));
+    for (size_t i = 0; i < path.count; i++)
+        if (*path.items[i] == '/')
+            words_push(&directories, format("%s/../lib", path.items[i]));
+    struct words versioned = find_files("/usr", "lib*/llvm*/lib*");
+    words_extend(&directories, &versioned);
+    WORDS_ADD(&directories, "/usr/lib64", LIBCLANG_DIRECTORY);
+    struct candidates candidates = {0};
+    for (size_t i = 0; i < directories.count; i++)
+        look_in(&candidates, directories.items[i]);
+
+    for (size_t left = candidates.count; left; left--) {
+        struct libclang *newest = candidates.items;
+        for (size_t i = 1; i < candidates.count; i++)
+            if (candidates.items[i].version > newest->version)
+                newest = &candidates.items[i];
+        if (open_library(newest)) {
+            clang = *newest;
+            explain("reading sources with libclang %d, %s", clang.version, clang.path);
+            return true;
+        }
+        newest->version = -1;
+    }
+    return false;
+}
+
+const char *text_of(CXString string)
+{
+    const char *characters = clang.getCString(string), *text = format("%s", characters ? characters : "");
+    clang.disposeString(string);
+    return text;
+}
+
+const char *cursor_name(CXCursor cursor)
+{
+    return text_of(clang.getCursorSpelling(cursor));
+}
+
+struct children {
+    CXCursor *items;
+    size_t count, most;
+};
+
+static enum CXChildVisitResult note_child(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    struct children *children = data;
+    if (children->count < children->most)
+        children->items[children->count] = cursor;
+    children->count++;
+    return CXChildVisit_Continue;
+}
+
+size_t cursor_children(CXCursor cursor, CXCursor *children, size_t most)
+{
+    struct children found = {.items = children, .most = most};
+    clang.visitChildren(cursor, note_child, &found);
+    return found.count;
+}
+
+struct place place_of(CXSourceLocation location)
+{
+    struct place place;
+    clang.getExpansionLocation(location, &place.file, &place.line, NULL, &place.offset);
+    return place;
+}
+
+struct place cursor_place(CXCursor cursor)
+{
+    return place_of(clang.getCursorLocation(cursor));
+}
+
+struct place cursor_start(CXCursor cursor)
+{
+    return place_of(clang.getRangeStart(clang.getCursorExtent(cursor)));
+}
+
+struct place cursor_end(CXCursor cursor)
+{
+    return place_of(clang.getRangeEnd(clang.getCursorExtent(cursor)));
+}

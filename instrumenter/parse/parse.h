@@ -1,0 +1,25 @@
+/* A C or C++ source as libclang reads it with the command's options and the compiler's include path.
+ *
+ * Left out  The bodies of functions in system headers. OpenMP directives too: _OPENMP is defined as for the compiler,
+ *           but the statement under a directive is an ordinary one.
+ * Errors    libclang may not understand what the compiler does. It then goes on, and statements may be missing from
+ *           the tree, even far from any error.
+ */
+#pragma once
+
+#include "dialect.h"
+#include "libclang.h"
+
+struct parsed {
+    CXTranslationUnit unit; /* NULL if there is no tree at all; the caller disposes of it */
+    const struct dialect *dialect;
+    const char *first_error;    /* NULL if there was none; the fatal one if there was one */
+    bool fatal;                 /* the tree is missing, or cannot be trusted anywhere */
+    ARRAY(struct place) errors; /* where they are, and where the templates that have them are used */
+};
+
+/* With `instances`, calls lead to the instances of templates, bodies included. That takes longer. */
+struct parsed parse_source(const struct build *build, const struct source *source, bool instances);
+
+/* A file's contents, with a NUL after them, and "" for no file. `size` may be NULL. */
+const char *parsed_text(const struct parsed *parsed, CXFile file, size_t *size);

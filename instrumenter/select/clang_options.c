@@ -1,0 +1,111 @@
+#include "clang_options.h"
+
+#include "files.h"
+#include "messages.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool must_not_be_inlined(const struct function *function)
+{
+    if (function->verdict != KEPT || function->always_inline || !strcmp(function->gcc_name, "main"))
+        return false;
+    return function->has_work || (!function->is_inline && !function->is_template && !function->doubtful);
+}
+
+static bool needs_attribute(const struct function *function, bool after_inlining)
+{
+    return function->verdict == FILTERED || (function->verdict == INLINE_ONLY && !after_inlining);
+}
+
+static size_t before_spaces(const char *text, size_t offset)
+{
+    while (offset && isspace((unsigned char)text[offset - 1]))
+        offset--;
+    return offset;
+}
+
+/* Where `ns::V<T>::get` starts, given where `get` does. An attribute may always stand there. */
+static size_t qualified_start(const char *text, size_t offset)
+{
+    for (size_t end; (end = before_spaces(text, offset)) >= 2 && !strncmp(text + end - 2, "::", 2);) {
+        offset = end - 2;
+        for (int depth = 0; offset && (depth || text[offset - 1] == '>'); offset--)
+            depth += (text[offset - 1] == '>') - (text[offset - 1] == '<');
+        while (offset && (isalnum((unsigned char)text[offset - 1]) || text[offset - 1] == '_'))
+            offset--;
+    }
+    return offset;
+}
+
+/* Whether the name stands in the file, and does not come out of a macro. */
+static bool can_take_attribute(const struct survey *survey, const struct function *function)
+{
+    const char *text = parsed_text(&survey->parsed, function->place.file, NULL);
+    const char *name = starts_with(function->name, "operator") ? "operator" : function->name;
+    return is_function(function->cursor) && function->start.offset <= function->place.offset &&
+           starts_with(text + function->place.offset, name) && !strchr(function->file, ';');
+}
+
+static int by_place(const void *one, const void *other)
+{
+    const struct function *a = *(struct function *const *)one, *b = *(struct function *const *)other;
+    int order = strcmp(a->file, b->file);
+    return order ? order : (int)a->place.offset - (int)b->place.offset;
+}
+
+/* `functions` are those of one file, in order. */
+static void remap_file(struct words *options, const struct survey *survey, struct function *const *functions,
+                       size_t count)
+{
+    size_t size, copied = 0, length;
+    const char *text = parsed_text(&survey->parsed, functions[0]->place.file, &size);
+    char *copy = NULL;
+    FILE *stream = open_memstream(&copy, &length);
+    require_memory(stream);
+    for (size_t i = 0; i < count; i++) {
+        size_t offset = qualified_start(text, functions[i]->place.offset);
+        if (offset < copied)
+            continue;
+        fwrite(text + copied, 1, offset - copied, stream);
+        fputs("__attribute__((__no_instrument_function__)) ", stream);
+        copied = offset;
+    }
+    fwrite(text + copied, 1, size - copied, stream);
+    require_memory(!fclose(stream));
+    const char *path = scratch_path(path_name(functions[0]->file));
+    write_file(path, copy, length);
+    free(copy);
+    WORDS_ADD(options, "-Xclang", "-remap-file", "-Xclang", format("%s;%s", functions[0]->file, path));
+}
+
+void clang_add_options(struct words *options, const struct survey *survey, bool after_inlining)
+{
+    ARRAY(struct function *) marked = {0};
+    for (size_t i = 0; i < survey->functions.count; i++) {
+        struct function *function = survey->functions.items[i];
+        if (after_inlining && must_not_be_inlined(function)) {
+            for (size_t j = 0; j < function->symbols.count; j++)
+                WORDS_ADD(options, "-mllvm", format("-force-attribute=%s:noinline", function->symbols.items[j]));
+        } else if (!needs_attribute(function, after_inlining)) {
+            if (function->verdict != KEPT)
+                explain("left out %s where Clang inlines it: %s", function_label(function),
+                        verdict_text(function->verdict));
+        } else if (can_take_attribute(survey, function)) {
+            explain("left out %s: %s", function_label(function), verdict_text(function->verdict));
+            APPEND(&marked, function);
+        } else if (is_function(function->cursor)) {
+            tell_on_success("%s keeps its hooks, as a macro defines it. INSTR_FILTERING_FILE can leave it out",
+                            function_label(function));
+        }
+    }
+    if (marked.count)
+        qsort(marked.items, marked.count, sizeof *marked.items, by_place);
+    for (size_t first = 0, last = 0; first < marked.count; first = last) {
+        while (last < marked.count && marked.items[last]->place.file == marked.items[first]->place.file)
+            last++;
+        remap_file(options, survey, marked.items + first, last - first);
+    }
+    free(marked.items);
+}

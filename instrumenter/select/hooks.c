@@ -1,0 +1,142 @@
+#include "hooks.h"
+
+#include "clang_options.h"
+#include "exclusions.h"
+#include "messages.h"
+
+#include <stdlib.h>
+
+struct request {
+    const struct build *build;
+    const struct filter *filter; /* or NULL */
+    bool optimizes, leave_out_short;
+};
+
+static void report(const struct request *request, const struct source *source, const struct survey *survey)
+{
+    const char *name = source->argument->word, *error = survey->parsed.first_error;
+    bool gcc = request->build->compiler.family == FAMILY_GCC;
+    size_t doubtful = 0;
+    for (size_t i = 0; i < survey->functions.count && request->leave_out_short; i++) {
+        const struct function *function = survey->functions.items[i];
+        if (function->verdict != KEPT || !(function->is_inline || function->is_static || function->is_template))
+            continue;
+        explain("kept %s: %s", function_label(function), function->why_kept);
+        doubtful += function->doubtful;
+    }
+    if (survey->parsed.fatal && (request->leave_out_short || request->filter))
+        tell_on_success("cannot select the functions of %s (%s). %s%s", name, error,
+                        gcc ? "Even the shortest keep their hooks, so the program may run much slower"
+                            : "Those that Clang inlines will be missing from the profile",
+                        request->filter ? ", and the filter may not apply" : "");
+    else if (error && doubtful && gcc)
+        tell_on_success("libclang %d misreads %s (%s). %zu function%s that may be short keep%s hooks, so the program "
+                        "may run slower; a newer libclang may help",
+                        clang.version, name, error, doubtful, doubtful == 1 ? "" : "s",
+                        doubtful == 1 ? "s its" : " their");
+    else if (error)
+        explain("libclang misreads %s, so each short function was checked for lost code: %s", name, error);
+}
+
+/* False if there is nothing to learn from the source. Otherwise the survey must be ended. */
+static bool survey_begin(struct survey *survey, const struct request *request, const struct source *source)
+{
+    if (source->argument->language != C_FAMILY)
+        return false;
+    /* Even with every function hooked, those with only an inline definition must be found. */
+    if (!request->leave_out_short && !request->filter &&
+        !(request->optimizes && !dialect_of(request->build, source)->cxx))
+        return false;
+    bool needs_symbols = request->filter || request->build->compiler.family == FAMILY_CLANG;
+    *survey = (struct survey){.parsed = parse_source(request->build, source, needs_symbols)};
+    if (survey->parsed.unit) {
+        survey_find_functions(survey);
+        survey_find_doubts(survey);
+        if (needs_symbols)
+            survey_find_symbols(survey);
+        survey_judge(survey, request->leave_out_short, request->filter);
+    }
+    report(request, source, survey);
+    return true;
+}
+
+static void survey_end(struct survey *survey)
+{
+    if (survey->parsed.unit)
+        clang.disposeTranslationUnit(survey->parsed.unit);
+}
+
+static void add_for_gcc(struct words *options, const struct request *request, const struct sources *sources)
+{
+    WORDS_ADD(options, "-finstrument-functions", GCC_HOOKS_APART, "-frecord-gcc-switches");
+    struct exclusions exclusions = {0};
+    for (const struct source *source = sources->items; source < sources->items + sources->count; source++) {
+        struct survey survey;
+        if (source->argument->language == C_FAMILY)
+            words_extend(&exclusions.system_directories, &dialect_of(request->build, source)->system_directories);
+        if (source->argument->language == FORTRAN && request->filter)
+            exclusions_from_fortran(&exclusions, source, request->filter);
+        if (survey_begin(&survey, request, source)) {
+            exclusions_from_survey(&exclusions, &survey, request->leave_out_short);
+            survey_end(&survey);
+        }
+    }
+    exclusions_add_options(options, &exclusions);
+}
+
+static void add_for_clang(struct words *options, const struct request *request, const struct sources *sources)
+{
+    /* Without optimisation nothing is inlined, and both ways hook every function. */
+    bool after_inlining = request->leave_out_short || !request->optimizes;
+    if (after_inlining)
+        WORDS_ADD(options, CLANG_HOOKS_APART, "-Xclang", "-record-command-line", "-Xclang", "instr:" CLANG_HOOKS_APART);
+    else
+        words_push(options, "-finstrument-functions");
+    for (const struct source *source = sources->items; source < sources->items + sources->count; source++) {
+        struct survey survey;
+        if (survey_begin(&survey, request, source)) {
+            clang_add_options(options, &survey, after_inlining);
+            survey_end(&survey);
+        }
+    }
+}
+
+static bool has_functions(const struct sources *sources)
+{
+    for (size_t i = 0; i < sources->count; i++)
+        if (sources->items[i].argument->language != OTHER_SOURCE)
+            return true;
+    return false;
+}
+
+struct words hook_options(const struct build *build, const struct sources *sources)
+{
+    struct words options = {0};
+    if (build->options.nocompiler || !has_functions(sources))
+        return options;
+    struct request request = {.build = build, .optimizes = arguments_optimize(&build->arguments)};
+    request.leave_out_short = request.optimizes && !chosen(build->options.select, "all");
+    struct problem problem;
+    if (build->options.filter && !(request.filter = filter_load(build->options.filter, &problem)))
+        stop(EXIT_FAILURE, "%s", problem.text);
+
+    switch (build->compiler.family) {
+    case FAMILY_GCC:
+        add_for_gcc(&options, &request, sources);
+        break;
+    case FAMILY_CLANG:
+        add_for_clang(&options, &request, sources);
+        break;
+    case FAMILY_FLANG:
+        words_push(&options, "-finstrument-functions");
+        if (request.filter)
+            tell_on_success("flang cannot leave functions out; give the filter in INSTR_FILTERING_FILE instead");
+        break;
+    case FAMILY_UNKNOWN:
+        tell("the functions of %s will not be measured: %s is not GCC, Clang or flang. Use one of those, or give "
+             "--nocompiler to measure only MPI, OpenMP and user regions",
+             sources->items[0].argument->word, build->compiler.name);
+        break;
+    }
+    return options;
+}

@@ -1,0 +1,78 @@
+/* The functions that a source and the user's headers define, and which of them get hooks.
+ *
+ * Short     No loop but small constant ones, no OpenMP directive, and no call but to short functions and helpers.
+ * Left out  Short functions that are inline, static or templates; what the filter excludes; and C functions of which
+ *           the source has only an inline definition, as a hook would need their address. In doubt, a function stays.
+ */
+#pragma once
+
+#include "filter.h"
+#include "parse.h"
+
+/* A function is short up to this many iterations, counting nested loops and those of its callees. */
+enum { MOST_SHORT_ITERATIONS = 64 };
+
+struct call {
+    const char *name;
+    struct place definition; /* no file if the callee depends on a template's arguments */
+    unsigned repeats;
+};
+
+enum verdict { KEPT, SHORT, FILTERED, INLINE_ONLY };
+
+struct function {
+    CXCursor cursor;
+    const char *name;     /* without scope or template arguments */
+    const char *gcc_name; /* with scope, as GCC prints it, but with <> for template arguments */
+    struct words symbols; /* mangled; of a template, those of the instances that the user's code names */
+    const char *file;
+    struct place place, start, end;
+    bool is_template; /* or inside one */
+    bool is_inline, is_static, always_inline;
+
+    bool has_work;        /* a loop or an OpenMP directive of its own */
+    bool doubtful;        /* libclang may have misread it */
+    const char *why_kept; /* NULL while it looks short */
+    unsigned iterations;  /* the most that one of its statements runs */
+    ARRAY(struct call) calls;
+    enum { UNSEEN, BEING_JUDGED, JUDGED } progress;
+    enum verdict verdict;
+};
+
+struct survey {
+    struct parsed parsed;
+    ARRAY(struct function *) functions; /* sorted by name */
+    struct words classes;               /* named like gcc_name */
+    struct words argument_names;        /* types and functions that may be a template's arguments */
+    struct words unseen_names;          /* of what may be functions that libclang did not see */
+    struct words external_names;        /* of C functions that are declared extern or without inline */
+};
+
+/* functions.c */
+void survey_find_functions(struct survey *survey);
+void survey_find_symbols(struct survey *survey);
+/* The index of the first function with this name, or of where it would be. */
+size_t survey_first_named(const struct survey *survey, const char *name);
+bool is_function(CXCursor cursor);
+const char *bare_name(CXCursor cursor);
+/* A declaration as the compiler sees it: with attributes, and without macros or body. */
+const char *declaration_text(CXCursor cursor);
+
+/* statements.c: what one statement or expression in `function` means for its being short. */
+void note_call(const struct survey *survey, struct function *function, CXCursor call, unsigned repeats);
+/* How often a loop's body runs, or 0 if that is not a small constant. */
+unsigned loop_iterations(const struct survey *survey, CXCursor loop);
+
+/* helpers.c: whether a function of a system header is known to be short. `file` may be NULL if it is not known. */
+bool is_helper(const char *name, const char *file);
+
+/* doubts.c */
+void survey_find_doubts(struct survey *survey);
+/* Whether libclang dropped something from the function without reporting an error there. */
+bool has_lost_code(const struct survey *survey, const struct function *function);
+
+/* verdicts.c: `filter` may be NULL. */
+void survey_judge(struct survey *survey, bool leave_out_short, const struct filter *filter);
+/* For messages: a function with its file and line, and why one is left out. */
+const char *function_label(const struct function *function);
+const char *verdict_text(enum verdict verdict);
