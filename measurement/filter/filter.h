@@ -26,5 +26,5 @@ bool filter_excludes(const struct filter *filter, const char *name, const char *
 /* Whether any rule looks at file names, which are costly to find out. */
 bool filter_has_file_rules(const struct filter *filter);
 
-/* Writes the pattern that matches just `name`, which is not empty. A byte that no pattern can hold becomes `?`. */
+/* Writes the pattern that matches just `name`, which is not empty. Control characters become `?`. */
 void filter_write_pattern(FILE *out, const char *name);

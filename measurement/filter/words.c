@@ -104,6 +104,11 @@ void filter_write_pattern(FILE *out, const char *name)
             fputc('?', out);
             continue;
         }
+        if (name[0] == '\xc2' && (unsigned char)name[1] >= 0x80 && (unsigned char)name[1] < 0xa0) {
+            fputs("??", out); /* U+0080 to U+009F are control characters too */
+            name++;
+            continue;
+        }
         if (strchr("[]*?!#\\", *name) || blank_size(name, end))
             fputc('\\', out);
         fputc(*name, out);

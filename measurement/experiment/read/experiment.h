@@ -1,0 +1,23 @@
+/* An experiment as the tools see it: its profile, and what run.json adds if there is one. */
+#pragma once
+
+#include "cubex.h"
+
+#include <jansson.h>
+
+struct experiment {
+    struct cubex *profile;
+    char *directory; /* NULL for a profile that stands alone */
+    json_t *run;     /* NULL without run.json, which Jansson's accessors take as an empty value */
+};
+
+/* `path` is an experiment directory, a .cubex file, or a .otf2 file with a profile beside it. After a failure there is
+ * nothing to close. */
+bool experiment_open(struct experiment *experiment, const char *path, struct problem *problem);
+void experiment_close(struct experiment *experiment);
+
+/* "complete", "running" or "partial (<why>)". Without run.json it is the first. */
+const char *experiment_status(const struct experiment *experiment);
+
+/* The string under `key` in a part of run.json; "" if there is none. */
+const char *run_text(const json_t *object, const char *key);
