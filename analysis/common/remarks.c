@@ -1,0 +1,118 @@
+#include "remarks.h"
+
+#include "terminal.h"
+
+#include <string.h>
+
+struct remarks {
+    FILE *out;
+    bool has_begun;
+};
+
+static void begin_line(struct remarks *remarks, const char *label, const char *text)
+{
+    fprintf(remarks->out, "%s# %s", remarks->has_begun ? "" : "\n", label);
+    put_plain(remarks->out, text);
+    remarks->has_begun = true;
+}
+
+static long long rank_of(const json_t *process)
+{
+    return json_integer_value(json_object_get(process, "rank"));
+}
+
+/* One line for the process at `first` and those after it that ended alike. Gives the index after them. */
+static size_t print_ranks(struct remarks *remarks, const json_t *processes, size_t first)
+{
+    const json_t *leader = json_array_get(processes, first), *last = leader;
+    const char *status = run_text(leader, "status");
+    const json_t *seconds = json_object_get(leader, "seconds");
+    double earliest = json_number_value(seconds), latest = earliest;
+    size_t end = first + 1;
+    for (const json_t *next; (next = json_array_get(processes, end)); last = next, end++) {
+        if (strcmp(run_text(next, "status"), status) != 0 || rank_of(next) <= rank_of(last) ||
+            rank_of(next) - 1 != rank_of(last))
+            break;
+        double ended = json_number_value(json_object_get(next, "seconds"));
+        earliest = ended < earliest ? ended : earliest;
+        latest = ended > latest ? ended : latest;
+    }
+    begin_line(remarks, last == leader ? "  rank " : "  ranks ", "");
+    fprintf(remarks->out, "%lld", rank_of(leader));
+    if (last != leader)
+        fprintf(remarks->out, "-%lld", rank_of(last));
+    fputs(": ", remarks->out);
+    put_plain(remarks->out, status);
+    if (json_is_number(seconds)) {
+        fprintf(remarks->out, "; data end after %.2f", earliest);
+        if (latest - earliest >= 0.01)
+            fprintf(remarks->out, " to %.2f", latest);
+        fputs(" s", remarks->out);
+    }
+    fputc('\n', remarks->out);
+    return end;
+}
+
+static void print_status(struct remarks *remarks, const struct experiment *experiment)
+{
+    if (strcmp(experiment_status(experiment), "complete") == 0)
+        return;
+    begin_line(remarks, "Status: ", experiment_status(experiment));
+    fputc('\n', remarks->out);
+    const json_t *processes = json_object_get(experiment->run, "processes");
+    for (size_t next = 0; next < json_array_size(processes);)
+        next = print_ranks(remarks, processes, next);
+}
+
+/* The line never ends in the name, which is where scripts look for it in a table's row. */
+static void print_throttled_function(struct remarks *remarks, bool is_first, const char *name, const char *file,
+                                     long long line)
+{
+    if (is_first) {
+        begin_line(remarks, "These short, frequent functions were throttled. Their counts are lower bounds, and the\n",
+                   "");
+        begin_line(remarks, "time of their later visits stays with their callers. INSTR_THROTTLE=false keeps all.\n",
+                   "");
+    }
+    begin_line(remarks, "  ", name);
+    fputs(" (", remarks->out);
+    put_plain(remarks->out, *file ? file : "source unknown");
+    if (*file && line > 0)
+        fprintf(remarks->out, ":%lld", line);
+    fputs(")\n", remarks->out);
+}
+
+static void print_throttled(struct remarks *remarks, const struct experiment *experiment)
+{
+    const json_t *listed = json_object_get(experiment->run, "throttled");
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        const json_t *function = json_array_get(listed, i);
+        print_throttled_function(remarks, i == 0, run_text(function, "name"), run_text(function, "file"),
+                                 json_integer_value(json_object_get(function, "line")));
+    }
+    if (json_array_size(listed))
+        return;
+    /* A profile that was copied out of its directory still knows them. */
+    const struct definitions *definitions = cubex_definitions(experiment->profile);
+    for (def_id id = 0, printed = 0; id < count_of(definitions, KIND_REGION); id++) {
+        const struct region_def *region = region_at(definitions, id);
+        if (region->flags & REGION_THROTTLED)
+            print_throttled_function(remarks, printed++ == 0, string_at(definitions, region->name),
+                                     string_at(definitions, region->file), region->line);
+    }
+}
+
+void print_remarks(FILE *out, const struct experiment *experiment)
+{
+    struct remarks remarks = {out, false};
+    print_throttled(&remarks, experiment);
+    const json_t *notes = json_object_get(experiment->run, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const char *note = json_string_value(json_array_get(notes, i));
+        if (note) {
+            begin_line(&remarks, "Note: ", note);
+            fputc('\n', out);
+        }
+    }
+    print_status(&remarks, experiment);
+}

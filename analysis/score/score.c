@@ -1,0 +1,243 @@
+#include "score.h"
+
+#include "event_sizes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum quantity { VISITS, HITS, SECONDS, QUANTITY_COUNT };
+static const char *const metric_names[QUANTITY_COUNT] = {"visits", "hits", "time"};
+
+struct scorer {
+    struct score *score;
+    struct cubex *profile;
+    const struct definitions *definitions;
+    struct problem *problem;
+    struct event_sizes sizes;
+    def_id metrics[QUANTITY_COUNT];
+    uint32_t processes, locations;
+
+    def_id *first_path, *next_path; /* the call paths that count for each region, as lists */
+    double *parameter_bytes;        /* of each parameter and those before it */
+    def_id *process_of;             /* by location */
+    double *row;                    /* by location */
+    double *sums[QUANTITY_COUNT];   /* the rest by process: of one call path, */
+    double *region_bytes;           /* of one region, */
+    double *group_bytes[GROUP_COUNT], *filtered_bytes[GROUP_COUNT];
+
+    ARRAY(void *) allocations;
+    bool is_out_of_memory;
+};
+
+static void *allocate(struct scorer *scorer, size_t count, size_t size)
+{
+    void *memory = calloc(count + 1, size);
+    if (memory && ARRAY_PUSH(&scorer->allocations, memory))
+        return memory;
+    free(memory);
+    scorer->is_out_of_memory = true;
+    return NULL;
+}
+
+static bool allocate_all(struct scorer *scorer)
+{
+    scorer->first_path = allocate(scorer, count_of(scorer->definitions, KIND_REGION), sizeof(def_id));
+    scorer->next_path = allocate(scorer, count_of(scorer->definitions, KIND_CALLPATH), sizeof(def_id));
+    scorer->parameter_bytes = allocate(scorer, count_of(scorer->definitions, KIND_PARAMETER), sizeof(double));
+    scorer->process_of = allocate(scorer, scorer->locations, sizeof(def_id));
+    scorer->row = allocate(scorer, scorer->locations, sizeof(double));
+    scorer->region_bytes = allocate(scorer, scorer->processes, sizeof(double));
+    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+        scorer->sums[quantity] = allocate(scorer, scorer->processes, sizeof(double));
+    for (enum group group = 0; group < GROUP_COUNT; group++) {
+        scorer->group_bytes[group] = allocate(scorer, scorer->processes, sizeof(double));
+        scorer->filtered_bytes[group] = allocate(scorer, scorer->processes, sizeof(double));
+    }
+    return !scorer->is_out_of_memory;
+}
+
+static bool is_word(const struct definitions *definitions, def_id string, const char *word)
+{
+    return strcmp(string_at(definitions, string), word) == 0;
+}
+
+/* One visit of a dynamic region. The trace and the filter know only the region above it. */
+static bool is_instance(const struct definitions *definitions, const struct callpath_def *path)
+{
+    const struct region_def *region = region_at(definitions, path->region);
+    const char *name = string_at(definitions, region->name);
+    return path->parent != NO_ID && is_word(definitions, region->paradigm, "user") &&
+           (strncmp(name, "instance=", strlen("instance=")) == 0 ||
+            strncmp(name, "iteration=", strlen("iteration=")) == 0);
+}
+
+static void index_definitions(struct scorer *scorer)
+{
+    const struct definitions *definitions = scorer->definitions;
+    memset(scorer->first_path, 0xff, count_of(definitions, KIND_REGION) * sizeof(def_id));
+    for (def_id id = count_of(definitions, KIND_CALLPATH); id--;) {
+        const struct callpath_def *path = callpath_at(definitions, id);
+        def_id region = is_instance(definitions, path) ? callpath_at(definitions, path->parent)->region : path->region;
+        scorer->next_path[id] = scorer->first_path[region];
+        scorer->first_path[region] = id;
+    }
+    for (def_id id = 0; id < count_of(definitions, KIND_PARAMETER); id++) {
+        const struct parameter_def *parameter = parameter_at(definitions, id);
+        scorer->parameter_bytes[id] =
+            (parameter->is_numeric ? scorer->sizes.numeric_parameter : scorer->sizes.string_parameter) +
+            (parameter->previous == NO_ID ? 0 : scorer->parameter_bytes[parameter->previous]);
+    }
+    double *locations_of = scorer->sums[0];
+    for (def_id id = 0; id < scorer->locations; id++) {
+        def_id process = scorer->process_of[id] = location_at(definitions, id)->process;
+        if (++locations_of[process] > scorer->score->most_locations)
+            scorer->score->most_locations++;
+    }
+}
+
+static bool sum_by_process(struct scorer *scorer, enum quantity quantity, def_id path)
+{
+    double *sums = scorer->sums[quantity];
+    memset(sums, 0, scorer->processes * sizeof *sums);
+    if (scorer->metrics[quantity] == NO_ID)
+        return true;
+    if (!cubex_read_exclusive(scorer->profile, scorer->metrics[quantity], path, scorer->row, scorer->problem))
+        return false;
+    double least = quantity == SECONDS ? -0x1p63 : 0;
+    for (def_id location = 0; location < scorer->locations; location++) {
+        double value = scorer->row[location];
+        if (!(value >= least && value <= 0x1p63))
+            return fail(scorer->problem, "%s: damaged: call path %u has %g as its %s", cubex_name(scorer->profile),
+                        path, value, metric_names[quantity]);
+        sums[scorer->process_of[location]] += value;
+    }
+    return true;
+}
+
+static bool add_path(struct scorer *scorer, struct score_row *row, def_id id)
+{
+    const struct callpath_def *path = callpath_at(scorer->definitions, id);
+    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+        if (!sum_by_process(scorer, quantity, id))
+            return false;
+    }
+    double per_visit = bytes_per_visit(&scorer->sizes, scorer->definitions, row->id, row->group, path->parent == NO_ID);
+    if (path->parameter != NO_ID && path->region == row->id)
+        per_visit += scorer->parameter_bytes[path->parameter];
+    for (def_id process = 0; process < scorer->processes; process++) {
+        double visits = scorer->sums[VISITS][process], hits = scorer->sums[HITS][process];
+        if (visits == 0 && hits == 0)
+            continue;
+        scorer->region_bytes[process] += visits * per_visit + hits * scorer->sizes.hit;
+        row->visits += visits;
+        row->hits += hits;
+        row->seconds += scorer->sums[SECONDS][process];
+    }
+    return true;
+}
+
+static void add_to_group(const struct scorer *scorer, const struct score_row *region, struct score_row *group,
+                         double *bytes)
+{
+    for (def_id process = 0; process < scorer->processes; process++) {
+        bytes[process] += scorer->region_bytes[process];
+        if (bytes[process] > group->max_bytes)
+            group->max_bytes = bytes[process];
+    }
+    group->bytes += region->bytes;
+    group->visits += region->visits;
+    group->hits += region->hits;
+    group->seconds += region->seconds;
+}
+
+static bool add_region(struct scorer *scorer, struct score_row *row)
+{
+    struct score *score = scorer->score;
+    bool was_visited = false;
+    for (def_id path = scorer->first_path[row->id]; path != NO_ID; path = scorer->next_path[path]) {
+        if (!cubex_has_row(scorer->profile, scorer->metrics[VISITS], path) &&
+            !cubex_has_row(scorer->profile, scorer->metrics[HITS], path))
+            continue;
+        if (!add_path(scorer, row, path))
+            return false;
+        was_visited = true;
+    }
+    if (!was_visited)
+        return true;
+    for (def_id process = 0; process < scorer->processes; process++) {
+        row->bytes += scorer->region_bytes[process];
+        row->max_bytes = fmax(row->max_bytes, scorer->region_bytes[process]);
+    }
+    add_to_group(scorer, row, &score->groups[GROUP_ALL], scorer->group_bytes[GROUP_ALL]);
+    add_to_group(scorer, row, &score->groups[row->group], scorer->group_bytes[row->group]);
+    enum group after_filter = row->is_filtered ? GROUP_FLT : row->group;
+    add_to_group(scorer, row, &score->filtered[after_filter], scorer->filtered_bytes[after_filter]);
+    if (!row->is_filtered)
+        add_to_group(scorer, row, &score->filtered[GROUP_ALL], scorer->filtered_bytes[GROUP_ALL]);
+    memset(scorer->region_bytes, 0, scorer->processes * sizeof(double));
+    return true;
+}
+
+static bool make_rows(struct score *score, const struct filter *filter)
+{
+    const struct definitions *definitions = score->definitions;
+    for (enum group group = 0; group < GROUP_COUNT; group++) {
+        score->groups[group] = score->filtered[group] = (struct score_row){
+            .group = group, .id = group, .name = group_name(group), .is_filterable = group_is_filterable(group)};
+    }
+    enum group *groups = groups_of_regions(definitions);
+    score->regions = groups ? calloc(score->region_count + 1, sizeof *score->regions) : NULL;
+    for (def_id id = 0; score->regions && id < score->region_count; id++) {
+        const struct region_def *region = region_at(definitions, id);
+        struct score_row *row = &score->regions[id];
+        *row = (struct score_row){
+            .group = groups[id], .id = id, .name = string_at(definitions, region->name), .region = region};
+        row->is_filterable = group_is_filterable(row->group) && !is_word(definitions, region->paradigm, "sampling") &&
+                             !is_word(definitions, region->role, "artificial");
+        row->is_filtered = filter && row->is_filterable &&
+                           filter_excludes(filter, row->name, string_at(definitions, region->mangled),
+                                           string_at(definitions, region->file));
+    }
+    free(groups);
+    return score->regions;
+}
+
+bool score_profile(struct score *score, struct cubex *profile, const struct filter *filter, unsigned counters,
+                   struct problem *problem)
+{
+    const struct definitions *definitions = cubex_definitions(profile);
+    struct scorer scorer = {.score = score,
+                            .profile = profile,
+                            .definitions = definitions,
+                            .problem = problem,
+                            .sizes = event_sizes_of(profile, counters),
+                            .processes = count_of(definitions, KIND_PROCESS),
+                            .locations = count_of(definitions, KIND_LOCATION)};
+    *score = (struct score){.definitions = definitions,
+                            .has_hits = scorer.sizes.has_hits,
+                            .has_filter = filter != NULL,
+                            .region_count = count_of(definitions, KIND_REGION)};
+    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+        scorer.metrics[quantity] = cubex_metric(profile, metric_names[quantity]);
+        if (scorer.metrics[quantity] == NO_ID && quantity != HITS)
+            return fail(problem, "%s: it has no metric '%s' to score", cubex_name(profile), metric_names[quantity]);
+    }
+    bool ok = allocate_all(&scorer) && make_rows(score, filter);
+    if (ok)
+        index_definitions(&scorer);
+    else
+        fail(problem, "%s: out of memory", cubex_name(profile));
+    for (def_id id = 0; ok && id < score->region_count; id++)
+        ok = add_region(&scorer, &score->regions[id]);
+    for (size_t i = 0; i < scorer.allocations.count; i++)
+        free(scorer.allocations.items[i]);
+    free(scorer.allocations.items);
+    return ok;
+}
+
+void score_free(struct score *score)
+{
+    free(score->regions);
+    *score = (struct score){0};
+}
