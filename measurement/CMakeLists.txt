@@ -4,3 +4,30 @@ target_include_directories(adapter_api INTERFACE api)
 
 add_subdirectory(experiment)
 add_subdirectory(filter)
+
+# What needs more than libc. The core loads it late and privately.
+add_library(instr_plugin MODULE plugin.c)
+set_target_properties(instr_plugin PROPERTIES OUTPUT_NAME instr-experiment)
+target_link_libraries(instr_plugin PRIVATE experiment_write m)
+target_link_options(instr_plugin PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+
+add_library(instr_core SHARED
+    arena.c clock.c files.c location.c map.c messages.c modules.c plugin_loader.c quiet.c regions.c settings.c
+    job/directory.c job/ending.c job/identity.c job/snapshot.c job/start.c job/synchronise.c
+    profile/functions.c profile/machine_code.c profile/metrics.c profile/patch.c profile/tallies.c profile/throttle.c
+    profile/tree.c profile/visits.c
+    trace/handles.c trace/stream.c)
+target_include_directories(instr_core PRIVATE .)
+target_compile_definitions(instr_core PRIVATE PLUGIN_FILE="$<TARGET_FILE_NAME:instr_plugin>")
+target_link_libraries(instr_core PUBLIC adapter_api PRIVATE experiment_base filter)
+# Bound at the start, so that no signal handler or hook enters the dynamic loader.
+target_link_options(instr_core PRIVATE LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                    LINKER:-z,nodelete,-z,now,--no-undefined,-Bsymbolic-functions)
+# Optimising across files makes each hook one function.
+set_target_properties(instr_core PROPERTIES OUTPUT_NAME instr SOVERSION 1 INTERPROCEDURAL_OPTIMIZATION ON
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+install(TARGETS instr_core instr_plugin LIBRARY DESTINATION ${INSTR_LIBRARY_DIR})
+
+add_library(hooks_note OBJECT hooks_note.c)
+target_compile_options(hooks_note PRIVATE -g0)
+install(FILES $<TARGET_OBJECTS:hooks_note> DESTINATION ${INSTR_LIBRARY_DIR} RENAME hooks-apart.o)

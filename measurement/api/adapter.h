@@ -2,9 +2,9 @@
  *
  * Start     The core starts in its library's constructor, so before that of any adapter which links to it.
  * Threads   Any thread may call anything, unless a comment says otherwise. Events belong to the calling thread.
- * Cost      A repeated event takes no lock, allocates nothing and makes no system call. Defining may lock: keep the
- * result. Failure   Nothing here stops the program or changes errno. Without memory a definition gives NULL, which
- * events ignore. Lifetime  Strings and arrays are copied in. Definitions last as long as the process.
+ * Cost      A repeated event takes no lock, allocates nothing and makes no system call. Defining may lock.
+ * Failure   Nothing here stops the program or changes errno. Without memory a definition is NULL, which events ignore.
+ * Lifetime  Strings and arrays are copied in. Definitions last as long as the process.
  */
 #pragma once
 
@@ -72,7 +72,6 @@ INSTR_EXPORT void instr_leave_user(instr_region region, uint64_t time);
 INSTR_EXPORT bool instr_region_is_dropped(instr_region region);
 
 /* Gives the innermost open visit a call path of its own for this value of `name`. */
-enum parameter_type { PARAMETER_STRING, PARAMETER_SIGNED, PARAMETER_UNSIGNED };
 INSTR_EXPORT void instr_parameter(const char *name, enum parameter_type type, const char *value);
 
 /* Switches the recording of all threads. Visits that are open stay open. */
@@ -82,6 +81,10 @@ INSTR_EXPORT bool instr_recording(void);
 /* For the compiler's hooks, which are linked into the core: `site` is the hook's return address, `stack` its frame. */
 void instr_function_enter(void *function, void *site, void *stack);
 void instr_function_leave(void *function, void *site, void *stack);
+
+/* The hooks in turn tell the core their addresses, so that it can recognise calls to them. */
+uintptr_t instr_entry_hook(void);
+uintptr_t instr_exit_hook(void);
 
 /* ---- Metrics: values per call path, in the profile ---- */
 

@@ -103,11 +103,16 @@ enum open_flag {
 enum io_flag { IO_WRITES = 1, IO_COLLECTIVE = 2, IO_NONBLOCKING = 4 };
 enum whence { WHENCE_START, WHENCE_CURRENT, WHENCE_END };
 
+/* The region that stands for the time during which recording is off. */
+#define PAUSE_REGION "MEASUREMENT OFF"
+
 enum region_flag {
     REGION_DYNAMIC = 1,
     REGION_PHASE = 2,
     REGION_THROTTLED = 4, /* measuring stopped on some process, so its counts are lower bounds */
 };
+
+enum parameter_type { PARAMETER_STRING, PARAMETER_SIGNED, PARAMETER_UNSIGNED, PARAMETER_TYPE_COUNT };
 
 /* What a metric's values are, and how two of them combine. */
 enum value_type { VALUE_UNSIGNED, VALUE_SIGNED, VALUE_REAL, VALUE_MINIMUM, VALUE_MAXIMUM, VALUE_TYPE_COUNT };

@@ -1,9 +1,9 @@
 /* Definitions: everything in an experiment that has a name rather than a value.
  *
  * Shape     Each kind is a table. An entry is a struct of 32-bit fields, some of them ids in other tables or earlier
- * ids in its own, so a parent's id is below its child's. Any such id may be NO_ID. Lifetime  A set starts zeroed.
- * Strings stay where they are; pointers to entries last until their table grows. Failure   Without memory, adding gives
- * NO_ID and sets `failed` for good.
+ *           ids in its own, so a parent's id is below its child's. Any such id may be NO_ID.
+ * Lifetime  A set starts zeroed. Strings stay where they are; pointers to entries last until their table grows.
+ * Failure   Without memory, adding gives NO_ID and sets `failed` for good.
  */
 #pragma once
 
@@ -18,6 +18,7 @@ enum kind {
     KIND_STRING,
     KIND_REGION,
     KIND_PARAMETER,
+    KIND_PARAMETER_NAME,
     KIND_CALLPATH,
     KIND_METRIC,
     KIND_ROW,
@@ -42,6 +43,11 @@ struct region_def {
 struct parameter_def {
     def_id previous, name, value;
     uint32_t is_numeric;
+};
+
+struct parameter_name_def {
+    def_id name;
+    uint32_t type; /* enum parameter_type */
 };
 
 struct callpath_def {

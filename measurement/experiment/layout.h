@@ -8,11 +8,18 @@
 #define FILE_RUN "run.json"
 #define TRACE_NAME "traces"
 
+/* A file is written under this suffix and then renamed, so that it is whole or absent. */
+#define DRAFT_SUFFIX ".new"
+
 /* What a job keeps until it has ended cleanly. */
 #define WORK_DIRECTORY "snapshots"
 #define FILE_JOB WORK_DIRECTORY "/job"
+#define FILE_ENDED WORK_DIRECTORY "/ended"
 #define SNAPSHOT_SUFFIX ".snapshot"
 #define FILE_SNAPSHOT WORK_DIRECTORY "/%u" SNAPSHOT_SUFFIX /* rank */
 #define FILE_EVENTS WORK_DIRECTORY "/%u.%u.events"         /* rank, thread */
+
+/* The key of the attribute by which the profile marks a region whose counts are lower bounds. */
+#define ATTRIBUTE_THROTTLED "instr::throttled"
 
 enum { RUN_FORMAT_VERSION = 1, SNAPSHOT_FORMAT_VERSION = 1 };

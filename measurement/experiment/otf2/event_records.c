@@ -1,0 +1,130 @@
+#include "event_records.h"
+
+enum field_type { NONE, NUMBER, PARADIGM, COLLECTIVE, GROUP, COMMUNICATOR, WINDOW, FILE_HANDLE, REGION, METRIC };
+
+#define FILE FILE_HANDLE
+static const unsigned char field_types[EVENT_COUNT][RAW_MOST_FIELDS] = {
+#define EVENT(name, ...) {__VA_ARGS__},
+#include "events.def"
+#undef EVENT
+};
+#undef FILE
+
+#define OTF2_COLLECTIVE_OF(name) OTF2_COLLECTIVE_OP_##name,
+static const OTF2_CollectiveOp collectives[COLLECTIVE_COUNT] = {INSTR_COLLECTIVES(OTF2_COLLECTIVE_OF)};
+
+_Static_assert(ROOT_NONE == OTF2_COLLECTIVE_ROOT_NONE && ROOT_SELF == OTF2_COLLECTIVE_ROOT_SELF &&
+                   ROOT_THIS_GROUP == OTF2_COLLECTIVE_ROOT_THIS_GROUP,
+               "roots pass unchanged");
+
+static bool translate_handle(const struct event_source *source, enum kind kind, uint64_t *field)
+{
+    const struct member *member = source->member;
+    if (*field - 1 >= member->handles.count || member->handles.items[*field - 1].kind != kind)
+        return false;
+    def_id id = mapped(&source->unified->ids, kind, member->handles.items[*field - 1].id);
+    *field = kind == KIND_GROUP ? group_reference(id) : id;
+    return true;
+}
+
+static bool translate_constant(const uint8_t *constants, size_t count, uint64_t *field)
+{
+    if (*field >= count)
+        return false;
+    *field = constants[*field];
+    return true;
+}
+
+static bool translate(const struct event_source *source, enum field_type type, uint64_t *field)
+{
+    switch (type) {
+    case PARADIGM:
+        return translate_constant(otf2_paradigms, PARADIGM_COUNT, field);
+    case COLLECTIVE:
+        return translate_constant(collectives, COLLECTIVE_COUNT, field);
+    case GROUP:
+        return translate_handle(source, KIND_GROUP, field);
+    case COMMUNICATOR:
+        return translate_handle(source, KIND_COMMUNICATOR, field);
+    case WINDOW:
+        return translate_handle(source, KIND_WINDOW, field);
+    case FILE_HANDLE:
+        return translate_handle(source, KIND_FILE, field);
+    case REGION:
+        return *field < source->member->regions.count;
+    case METRIC:
+        return *field < source->member->metrics.count;
+    default:
+        return true;
+    }
+}
+
+bool event_translate(const struct event_source *source, struct raw_event *raw)
+{
+    const unsigned char *types = field_types[raw->event];
+    for (size_t i = 0; i < RAW_MOST_FIELDS && types[i] != NONE; i++)
+        if (!translate(source, types[i], &raw->fields[i]))
+            return false;
+    return true;
+}
+
+static OTF2_ErrorCode write_parameter(OTF2_EvtWriter *writer, const struct event_source *source, uint64_t time,
+                                      const struct member_region *variant)
+{
+    if (variant->parameter == NO_ID)
+        return OTF2_SUCCESS;
+    const struct mapping *ids = &source->unified->ids;
+    OTF2_ParameterRef name = mapped(ids, KIND_PARAMETER_NAME, variant->parameter_name);
+    if (variant->value_type == PARAMETER_SIGNED)
+        return OTF2_EvtWriter_ParameterInt(writer, NULL, time, name, variant->value.integer);
+    if (variant->value_type == PARAMETER_UNSIGNED)
+        return OTF2_EvtWriter_ParameterUnsignedInt(writer, NULL, time, name, variant->value.count);
+    return OTF2_EvtWriter_ParameterString(writer, NULL, time, name,
+                                          string_reference(mapped(ids, KIND_STRING, (def_id)variant->value.count)));
+}
+
+static OTF2_ErrorCode write_metric(OTF2_EvtWriter *writer, const struct event_source *source, uint64_t time,
+                                   def_id metric, uint64_t bits)
+{
+    OTF2_Type type = otf2_value_type(metric_at(&source->part->definitions, metric)->type);
+    return OTF2_EvtWriter_Metric(writer, NULL, time, mapped(&source->unified->ids, KIND_METRIC, metric), 1, &type,
+                                 &(OTF2_MetricValue){.unsigned_int = bits});
+}
+
+/* Most records take the event's fields as they come. */
+#define RECORD(name, Record, ...) \
+    case EVENT_##name:            \
+        return OTF2_EvtWriter_##Record(writer, NULL, time, ##__VA_ARGS__)
+
+OTF2_ErrorCode event_write(OTF2_EvtWriter *writer, const struct event_source *source,
+                           const struct raw_event *translated, uint64_t time)
+{
+    const uint64_t *field = translated->fields;
+    switch ((enum event)translated->event) {
+        RECORD(RECORDING, MeasurementOnOff, field[0] ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF);
+
+        RECORD(MPI_SEND, MpiSend, field[0], field[1], field[2], field[3]);
+        RECORD(MPI_RECV, MpiRecv, field[0], field[1], field[2], field[3]);
+        RECORD(MPI_ISEND, MpiIsend, field[0], field[1], field[2], field[3], field[4]);
+        RECORD(MPI_IRECV, MpiIrecv, field[0], field[1], field[2], field[3], field[4]);
+        RECORD(MPI_ISEND_COMPLETE, MpiIsendComplete, field[0]);
+        RECORD(MPI_IRECV_REQUEST, MpiIrecvRequest, field[0]);
+        RECORD(MPI_REQUEST_CANCELLED, MpiRequestCancelled, field[0]);
+        RECORD(MPI_COLLECTIVE_BEGIN, MpiCollectiveBegin);
+        RECORD(MPI_COLLECTIVE_END, MpiCollectiveEnd, field[0], field[1], field[2], field[3], field[4]);
+
+        RECORD(THREAD_FORK, ThreadFork, field[0], field[1]);
+        RECORD(THREAD_JOIN, ThreadJoin, field[0]);
+        RECORD(TEAM_BEGIN, ThreadTeamBegin, field[0]);
+        RECORD(TEAM_END, ThreadTeamEnd, field[0]);
+        RECORD(LOCK_ACQUIRE, ThreadAcquireLock, field[0], field[1], field[2]);
+        RECORD(LOCK_RELEASE, ThreadReleaseLock, field[0], field[1], field[2]);
+    case EVENT_PARAMETER:
+        return write_parameter(writer, source, time, &source->member->regions.items[field[0]]);
+    case EVENT_METRIC:
+        return write_metric(writer, source, time, source->member->metrics.items[field[0]], field[1]);
+    default:
+        break;
+    }
+    return OTF2_SUCCESS;
+}

@@ -1,0 +1,11 @@
+/* The OTF2 record for each event of events.def, other than ENTER and LEAVE. */
+#pragma once
+
+#include "raw_events.h"
+#include "trace_events.h"
+
+/* Turns the fields into OTF2's numbers. False if one names nothing, and the event must be left out. */
+bool event_translate(const struct event_source *source, struct raw_event *raw);
+
+OTF2_ErrorCode event_write(OTF2_EvtWriter *writer, const struct event_source *source,
+                           const struct raw_event *translated, uint64_t time);

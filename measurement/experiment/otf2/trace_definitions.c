@@ -1,0 +1,249 @@
+/* Everything is defined before its use. The results of single writes are not looked at: the library's errors all reach
+ * the handler in trace_write.c. */
+#include "trace_definitions.h"
+
+#include "region_names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A string must fit in a chunk. */
+enum { LONGEST_STRING = 64 << 10 };
+
+struct catalogue {
+    OTF2_GlobalDefWriter *writer;
+    struct part *part;
+    const struct definitions *definitions;
+    def_id strings_written;
+};
+
+#define WRITE(Record, ...) OTF2_GlobalDefWriter_Write##Record(catalogue->writer, __VA_ARGS__)
+#define FOR_IDS(id, kind) for (def_id id = 0; id < count_of(catalogue->definitions, kind); id++)
+
+static void write_string(struct catalogue *catalogue, const char *text)
+{
+    size_t size = strnlen(text, LONGEST_STRING);
+    while ((text[size] & 0xc0) == 0x80)
+        size--;
+    char *shortened = strndup(text, size);
+    if (part_check(catalogue->part, shortened))
+        WRITE(String, string_reference(catalogue->strings_written++), shortened);
+    free(shortened);
+}
+
+static void write_strings(struct catalogue *catalogue)
+{
+    bool *holds_members = calloc(count_of(catalogue->definitions, KIND_STRING), sizeof *holds_members);
+    if (!part_check(catalogue->part, holds_members))
+        return;
+    FOR_IDS(id, KIND_GROUP)
+        holds_members[group_at(catalogue->definitions, id)->members] = true;
+    WRITE(String, string_reference(NO_ID), "");
+    FOR_IDS(id, KIND_STRING)
+        write_string(catalogue, holds_members[id] ? "" : string_at(catalogue->definitions, id));
+    free(holds_members);
+}
+
+/* A string of our own, written on first use. */
+static OTF2_StringRef word(struct catalogue *catalogue, const char *text)
+{
+    def_id id = part_text(catalogue->part, text);
+    if (id == catalogue->strings_written)
+        write_string(catalogue, text);
+    return string_reference(id);
+}
+
+static void write_clock(struct catalogue *catalogue, const struct event_extent *extents)
+{
+    uint64_t first = UINT64_MAX, last = 0;
+    FOR_IDS(id, KIND_LOCATION) {
+        first = extents[id].count && extents[id].first_time < first ? extents[id].first_time : first;
+        last = extents[id].count && extents[id].last_time > last ? extents[id].last_time : last;
+    }
+    WRITE(ClockProperties, 1000000000, first, last - first, first);
+}
+
+static const struct team_paradigm {
+    enum paradigm paradigm;
+    const char *name, *communicator_template;
+    OTF2_ParadigmClass class;
+} team_paradigms[LOCATION_GROUPS] = {
+    [GROUP_MPI_LOCATIONS] = {PARADIGM_MPI, "MPI", "Comm ${id}", OTF2_PARADIGM_CLASS_PROCESS},
+    [GROUP_OPENMP_LOCATIONS] = {PARADIGM_OPENMP, "OpenMP", "Thread team ${id}", OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN},
+    [GROUP_PTHREAD_LOCATIONS] = {PARADIGM_PTHREAD, "Pthread", "Thread contingent ${id}",
+                                 OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT},
+};
+
+static void write_paradigms(struct catalogue *catalogue)
+{
+    for (const struct team_paradigm *each = team_paradigms; each < team_paradigms + LOCATION_GROUPS; each++) {
+        WRITE(Paradigm, otf2_paradigms[each->paradigm], word(catalogue, each->name), each->class);
+        WRITE(ParadigmProperty, otf2_paradigms[each->paradigm], OTF2_PARADIGM_PROPERTY_COMM_NAME_TEMPLATE,
+              OTF2_TYPE_STRING, (OTF2_AttributeValue){.stringRef = word(catalogue, each->communicator_template)});
+    }
+}
+
+static OTF2_LocationRef reference_of(const struct catalogue *catalogue, def_id id)
+{
+    const struct location_def *location = location_at(catalogue->definitions, id);
+    return location_reference(process_at(catalogue->definitions, location->process)->rank, location->thread);
+}
+
+static void write_system(struct catalogue *catalogue, const struct event_extent *extents)
+{
+    OTF2_StringRef machine = word(catalogue, "machine"), node = word(catalogue, "node");
+    WRITE(SystemTreeNode, 0, word(catalogue, "Linux"), machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+    WRITE(SystemTreeNodeDomain, 0, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
+    uint32_t *nodes = calloc(count_of(catalogue->definitions, KIND_STRING), sizeof *nodes), node_count = 0;
+    if (!part_check(catalogue->part, nodes))
+        return;
+    FOR_IDS(id, KIND_PROCESS) {
+        def_id host = process_at(catalogue->definitions, id)->host;
+        if (nodes[host])
+            continue;
+        nodes[host] = ++node_count;
+        WRITE(SystemTreeNode, node_count, string_reference(host), node, 0);
+        WRITE(SystemTreeNodeDomain, node_count, OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
+    }
+    FOR_IDS(id, KIND_PROCESS) {
+        const struct process_def *process = process_at(catalogue->definitions, id);
+        WRITE(LocationGroup, id, string_reference(process->name), OTF2_LOCATION_GROUP_TYPE_PROCESS,
+              nodes[process->host], OTF2_UNDEFINED_LOCATION_GROUP);
+    }
+    free(nodes);
+    FOR_IDS(id, KIND_LOCATION) {
+        const struct location_def *location = location_at(catalogue->definitions, id);
+        WRITE(Location, reference_of(catalogue, id), string_reference(location->name), OTF2_LOCATION_TYPE_CPU_THREAD,
+              extents[id].count, location->process);
+    }
+}
+
+static size_t index_of(const char *word, const char *const *words, size_t count)
+{
+    while (--count && strcmp(word, words[count]) != 0) {
+    }
+    return count;
+}
+
+static void write_regions(struct catalogue *catalogue)
+{
+#define OTF2_ROLE_OF(name, word) OTF2_REGION_ROLE_##name,
+    static const OTF2_RegionRole roles[ROLE_COUNT] = {INSTR_ROLES(OTF2_ROLE_OF)};
+    const struct definitions *definitions = catalogue->definitions;
+    FOR_IDS(id, KIND_REGION) {
+        const struct region_def *region = region_at(definitions, id);
+        WRITE(Region, id, string_reference(region->name), string_reference(region->mangled), string_reference(NO_ID),
+              roles[index_of(string_at(definitions, region->role), role_words, ROLE_COUNT)],
+              otf2_paradigms[index_of(string_at(definitions, region->paradigm), paradigm_words, PARADIGM_COUNT)],
+              (region->flags & REGION_DYNAMIC ? OTF2_REGION_FLAG_DYNAMIC : 0) |
+                  (region->flags & REGION_PHASE ? OTF2_REGION_FLAG_PHASE : 0),
+              string_size(definitions, region->file) ? string_reference(region->file) : OTF2_UNDEFINED_STRING,
+              region->line, region->end_line);
+    }
+}
+
+/* MPI's list has the first thread of each rank. The lists of threads have every location, in the order of their ids. */
+static void write_location_groups(struct catalogue *catalogue, uint64_t *members, def_id *first_locations)
+{
+    for (OTF2_GroupRef group = 0; group < LOCATION_GROUPS; group++) {
+        uint32_t count = 0;
+        FOR_IDS(id, KIND_LOCATION) {
+            const struct location_def *location = location_at(catalogue->definitions, id);
+            if (!location->thread)
+                first_locations[location->process] = id;
+            if (!location->thread || group != GROUP_MPI_LOCATIONS)
+                members[count++] = reference_of(catalogue, id);
+        }
+        WRITE(Group, group, string_reference(NO_ID), OTF2_GROUP_TYPE_COMM_LOCATIONS,
+              otf2_paradigms[team_paradigms[group].paradigm], OTF2_GROUP_FLAG_NONE, count, members);
+    }
+}
+
+static void write_groups(struct catalogue *catalogue)
+{
+    const struct definitions *definitions = catalogue->definitions;
+    uint32_t most = count_of(definitions, KIND_LOCATION);
+    uint64_t *members = calloc(most, sizeof *members);
+    def_id *first_locations = calloc(count_of(definitions, KIND_PROCESS), sizeof *first_locations);
+    if (part_check(catalogue->part, members && first_locations))
+        write_location_groups(catalogue, members, first_locations);
+    for (def_id id = 0; members && first_locations && id < count_of(definitions, KIND_GROUP); id++) {
+        const struct group_def *group = group_at(definitions, id);
+        const uint32_t *numbers = (const void *)string_at(definitions, group->members);
+        size_t count = string_size(definitions, group->members) / sizeof *numbers;
+        count = count < most ? count : most;
+        for (size_t i = 0; i < count; i++)
+            members[i] = numbers[i] + (group->process == NO_ID ? 0 : first_locations[group->process]);
+        WRITE(Group, group_reference(id), string_reference(NO_ID),
+              count ? OTF2_GROUP_TYPE_COMM_GROUP : OTF2_GROUP_TYPE_COMM_SELF, otf2_paradigms[group->paradigm],
+              OTF2_GROUP_FLAG_NONE, (uint32_t)count, members);
+    }
+    free(first_locations);
+    free(members);
+}
+
+static void write_communicators(struct catalogue *catalogue)
+{
+    FOR_IDS(id, KIND_COMMUNICATOR) {
+        const struct handle_def *communicator = entry_at(catalogue->definitions, KIND_COMMUNICATOR, id);
+        if (communicator->remote_group == NO_ID)
+            WRITE(Comm, id, string_reference(communicator->name), group_reference(communicator->group),
+                  communicator->parent, OTF2_COMM_FLAG_NONE);
+        else
+            WRITE(InterComm, id, string_reference(communicator->name), group_reference(communicator->group),
+                  group_reference(communicator->remote_group), communicator->parent, OTF2_COMM_FLAG_NONE);
+    }
+}
+
+static void write_metrics_and_parameters(struct catalogue *catalogue)
+{
+    static const OTF2_ParameterType types[PARAMETER_TYPE_COUNT] = {
+        OTF2_PARAMETER_TYPE_STRING, OTF2_PARAMETER_TYPE_INT64, OTF2_PARAMETER_TYPE_UINT64};
+    FOR_IDS(id, KIND_METRIC) {
+        const struct metric_def *metric = metric_at(catalogue->definitions, id);
+        WRITE(MetricMember, id, string_reference(metric->name), string_reference(metric->description),
+              OTF2_METRIC_TYPE_USER, OTF2_METRIC_ABSOLUTE_POINT, otf2_value_type(metric->type), OTF2_BASE_DECIMAL, 0,
+              string_reference(metric->unit));
+    }
+    FOR_IDS(id, KIND_METRIC)
+        WRITE(MetricClass, id, 1, &id, OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
+    FOR_IDS(id, KIND_PARAMETER_NAME) {
+        const struct parameter_name_def *parameter = entry_at(catalogue->definitions, KIND_PARAMETER_NAME, id);
+        WRITE(Parameter, id, string_reference(parameter->name), types[parameter->type]);
+    }
+}
+
+/* Events go missing where a process ended early or recording was off. */
+static bool is_whole(struct catalogue *catalogue)
+{
+    bool whole = true;
+    for (size_t i = 0; i < catalogue->part->members.count; i++)
+        whole &= catalogue->part->members.items[i].facts.ending == ENDING_CLEAN;
+    FOR_IDS(id, KIND_REGION)
+        whole &=
+            strcmp(string_at(catalogue->definitions, region_at(catalogue->definitions, id)->name), PAUSE_REGION) != 0;
+    return whole;
+}
+
+bool trace_definitions_write(OTF2_Archive *archive, struct part *part, const struct event_extent *extents)
+{
+    static const char *const completeness[] = {
+        "OTF2::MPI_COMMUNICATION_COMPLETE", "OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE",
+        "OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", "OTF2::THREAD_LOCK_EVENT_COMPLETE"};
+    struct catalogue catalogue = {OTF2_Archive_GetGlobalDefWriter(archive), part, &part->definitions, 0};
+    if (!catalogue.writer)
+        return false;
+    OTF2_Archive_SetCreator(archive, "instr " INSTR_VERSION);
+    bool whole = is_whole(&catalogue);
+    for (size_t i = 0; i < LENGTH(completeness); i++)
+        OTF2_Archive_SetBoolProperty(archive, completeness[i], whole, false);
+    write_clock(&catalogue, extents);
+    write_strings(&catalogue);
+    write_paradigms(&catalogue);
+    write_system(&catalogue, extents);
+    write_regions(&catalogue);
+    write_groups(&catalogue);
+    write_communicators(&catalogue);
+    write_metrics_and_parameters(&catalogue);
+    return !part->definitions.failed;
+}

@@ -1,0 +1,200 @@
+#include "trace_events.h"
+
+#include "event_records.h"
+#include "layout.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { WORDS_AT_ONCE = 64 << 10 };
+
+/* An event that a later one must close: ENTER, THREAD_FORK or TEAM_BEGIN. */
+struct opening {
+    enum event event;
+    uint32_t subject;
+};
+
+struct conversion {
+    OTF2_EvtWriter *writer;
+    const struct event_source *source;
+    OTF2_RegionRef *regions; /* by the process's own numbers; undefined if not shown */
+    ARRAY(struct opening) open;
+    double nanoseconds_per_tick;
+    uint64_t time; /* of the last event */
+    bool failed;
+};
+
+/* OTF2 refuses a time that falls, and all must lie within the run. */
+static inline uint64_t advance_to(struct conversion *conversion, uint64_t tick)
+{
+    const struct snapshot_process *facts = &conversion->source->member->facts;
+    tick = tick < facts->first_tick ? facts->first_tick : tick < facts->last_tick ? tick : facts->last_tick;
+    uint64_t time = facts->first_time +
+                    (uint64_t)(int64_t)((double)(int64_t)(tick - facts->first_tick) * conversion->nanoseconds_per_tick);
+    conversion->time = time > conversion->time ? time : conversion->time;
+    return conversion->time;
+}
+
+static inline void check(struct conversion *conversion, OTF2_ErrorCode result)
+{
+    conversion->failed |= result != OTF2_SUCCESS;
+}
+
+static inline void remember(struct conversion *conversion, enum event event, uint32_t subject)
+{
+    conversion->failed |= !ARRAY_PUSH(&conversion->open, (struct opening){event, subject});
+}
+
+/* Takes the innermost opening of this kind off the stack. */
+static inline bool recall(struct conversion *conversion, enum event event, uint32_t *subject)
+{
+    struct opening *open = conversion->open.items;
+    size_t depth = conversion->open.count;
+    while (depth && open[depth - 1].event != event)
+        depth--;
+    if (!depth)
+        return false;
+    *subject = open[depth - 1].subject;
+    for (; depth < conversion->open.count; depth++)
+        open[depth - 1] = open[depth];
+    conversion->open.count--;
+    return true;
+}
+
+static inline void enter(struct conversion *conversion, uint64_t number, uint64_t time)
+{
+    OTF2_RegionRef region =
+        number < conversion->source->member->regions.count ? conversion->regions[number] : OTF2_UNDEFINED_REGION;
+    remember(conversion, EVENT_ENTER, region);
+    if (region != OTF2_UNDEFINED_REGION)
+        check(conversion, OTF2_EvtWriter_Enter(conversion->writer, NULL, time, region));
+}
+
+static inline void leave(struct conversion *conversion, uint64_t time)
+{
+    OTF2_RegionRef region;
+    if (recall(conversion, EVENT_ENTER, &region) && region != OTF2_UNDEFINED_REGION)
+        check(conversion, OTF2_EvtWriter_Leave(conversion->writer, NULL, time, region));
+}
+
+static void convert_other(struct conversion *conversion, struct raw_event *raw, uint64_t time)
+{
+    uint32_t subject;
+    if (!event_translate(conversion->source, raw))
+        return;
+    if (raw->event == EVENT_THREAD_FORK || raw->event == EVENT_TEAM_BEGIN)
+        remember(conversion, raw->event, (uint32_t)raw->fields[0]);
+    if (raw->event == EVENT_THREAD_JOIN && !recall(conversion, EVENT_THREAD_FORK, &subject))
+        return;
+    if (raw->event == EVENT_TEAM_END && !recall(conversion, EVENT_TEAM_BEGIN, &subject))
+        return;
+    check(conversion, event_write(conversion->writer, conversion->source, raw, time));
+}
+
+/* Gives the first word that it could not use. */
+static const uint32_t *convert_words(struct conversion *conversion, struct raw_event *raw, const uint32_t *next,
+                                     const uint32_t *end)
+{
+    for (const uint32_t *after; next < end && (after = raw_read(next, end, raw)); next = after) {
+        uint64_t time = advance_to(conversion, raw->time);
+        if (raw->event == EVENT_ENTER)
+            enter(conversion, raw->fields[0], time);
+        else if (raw->event == EVENT_LEAVE)
+            leave(conversion, time);
+        else
+            convert_other(conversion, raw, time);
+    }
+    return next;
+}
+
+/* It stops at the first damaged event. */
+static void convert_file(struct conversion *conversion, FILE *file, uint64_t words_left)
+{
+    uint32_t *words = malloc(WORDS_AT_ONCE * sizeof *words);
+    conversion->failed |= !words;
+    struct raw_event raw = {0};
+    for (size_t kept = 0; words && !conversion->failed && kept * sizeof *words < RAW_LONGEST;) {
+        size_t wanted = words_left < WORDS_AT_ONCE - kept ? words_left : WORDS_AT_ONCE - kept;
+        size_t read = fread(words + kept, sizeof *words, wanted, file);
+        if (!read)
+            break;
+        words_left -= read;
+        const uint32_t *end = words + kept + read, *rest = convert_words(conversion, &raw, words, end);
+        kept = (size_t)(end - rest);
+        memmove(words, rest, kept * sizeof *words);
+    }
+    free(words);
+}
+
+static void close_all(struct conversion *conversion, uint64_t time)
+{
+    while (conversion->open.count) {
+        struct opening last = conversion->open.items[conversion->open.count - 1];
+        if (last.event == EVENT_ENTER) {
+            leave(conversion, time);
+            continue;
+        }
+        conversion->open.count--;
+        struct raw_event closing = {
+            last.event == EVENT_TEAM_BEGIN ? EVENT_TEAM_END : EVENT_THREAD_JOIN, 0, {last.subject}};
+        check(conversion, event_write(conversion->writer, conversion->source, &closing, time));
+    }
+}
+
+static void begin_program(struct conversion *conversion)
+{
+    const struct member *member = conversion->source->member;
+    OTF2_StringRef *command = calloc(member->command.count, sizeof *command);
+    conversion->failed |= !command;
+    if (!command)
+        return;
+    /* The event must fit in a chunk. */
+    size_t count = member->command.count < 10000 ? member->command.count : 10000;
+    for (size_t i = 0; i < count; i++)
+        command[i] = string_reference(mapped(&conversion->source->unified->ids, KIND_STRING, member->command.items[i]));
+    check(conversion, OTF2_EvtWriter_ProgramBegin(conversion->writer, NULL, member->facts.first_time, command[0],
+                                                  (uint32_t)count - 1, command + 1));
+    free(command);
+}
+
+static void convert(struct conversion *conversion)
+{
+    const struct event_source *source = conversion->source;
+    const struct member_thread *thread = &source->member->threads.items[source->thread];
+    if (!source->thread)
+        begin_program(conversion);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" FILE_EVENTS, source->directory, source->member->facts.rank, source->thread);
+    FILE *file = thread->event_bytes ? fopen(path, "re") : NULL;
+    if (file) {
+        convert_file(conversion, file, thread->event_bytes / sizeof(uint32_t));
+        fclose(file);
+    }
+    close_all(conversion, advance_to(conversion, thread->last_tick));
+    if (!source->thread)
+        check(conversion, OTF2_EvtWriter_ProgramEnd(conversion->writer, NULL, conversion->time, OTF2_UNDEFINED_INT64));
+}
+
+bool trace_events_write(OTF2_EvtWriter *writer, const struct event_source *source, struct event_extent *extent)
+{
+    const struct member *member = source->member;
+    const struct snapshot_process *facts = &member->facts;
+    if (member->is_missing)
+        return true;
+    struct conversion conversion = {.writer = writer, .source = source, .time = facts->first_time};
+    conversion.regions = calloc(member->regions.count + 1, sizeof *conversion.regions);
+    if (!conversion.regions)
+        return false;
+    for (size_t i = 0; i < member->regions.count; i++)
+        conversion.regions[i] = mapped(&source->unified->ids, KIND_REGION, member->regions.items[i].region);
+    if (facts->last_tick > facts->first_tick)
+        conversion.nanoseconds_per_tick =
+            (double)(facts->last_time - facts->first_time) / (double)(facts->last_tick - facts->first_tick);
+    convert(&conversion);
+    *extent = (struct event_extent){0, facts->first_time, conversion.time};
+    check(&conversion, OTF2_EvtWriter_GetNumberOfEvents(writer, &extent->count));
+    free(conversion.regions);
+    free(conversion.open.items);
+    return !conversion.failed;
+}

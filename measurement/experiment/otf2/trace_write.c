@@ -1,0 +1,198 @@
+#include "trace_write.h"
+
+#include "collectives.h"
+#include "layout.h"
+#include "output.h"
+#include "trace_definitions.h"
+#include "trace_events.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The library reports through one handler for the whole process, so this one is ours only while we write. */
+static struct problem first_error;
+
+static OTF2_ErrorCode note_error(void *data, const char *file, uint64_t line, const char *function, OTF2_ErrorCode code,
+                                 const char *format, va_list arguments)
+{
+    (void)data, (void)file, (void)line, (void)function, (void)format, (void)arguments;
+    if (code > OTF2_SUCCESS && !*first_error.text)
+        fail(&first_error, "%s", OTF2_Error_GetDescription(code));
+    return code;
+}
+
+static OTF2_FlushType always_flush(void *data, OTF2_FileType type, OTF2_LocationRef location, void *caller, bool final)
+{
+    (void)data, (void)type, (void)location, (void)caller, (void) final;
+    return OTF2_FLUSH;
+}
+
+/* Each writer gets one chunk. Refusing a second makes it flush, where it would otherwise collect 128 MiB. */
+struct chunk {
+    bool is_in_use;
+    max_align_t bytes[];
+};
+
+static void *lend_chunk(void *data, OTF2_FileType type, OTF2_LocationRef location, void **kept, uint64_t size)
+{
+    (void)data, (void)type, (void)location;
+    struct chunk *chunk = *kept;
+    if (chunk && chunk->is_in_use)
+        return NULL;
+    *kept = chunk = chunk ? chunk : malloc(sizeof *chunk + size);
+    if (!chunk)
+        return NULL;
+    chunk->is_in_use = true;
+    return chunk->bytes;
+}
+
+static void take_chunk_back(void *data, OTF2_FileType type, OTF2_LocationRef location, void **kept, bool final)
+{
+    (void)data, (void)type, (void)location;
+    if (final) {
+        free(*kept);
+        *kept = NULL;
+    } else if (*kept) {
+        ((struct chunk *)*kept)->is_in_use = false;
+    }
+}
+
+static OTF2_CallbackCode tell_size(void *transport, OTF2_CollectiveContext *context, uint32_t *size)
+{
+    (void)context;
+    *size = (uint32_t)((const struct transport *)transport)->size;
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode tell_rank(void *transport, OTF2_CollectiveContext *context, uint32_t *rank)
+{
+    (void)context;
+    *rank = (uint32_t)((const struct transport *)transport)->rank;
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode wait_for_all(void *transport, OTF2_CollectiveContext *context)
+{
+    (void)context;
+    all_agree(transport, true);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode spread(void *transport, OTF2_CollectiveContext *context, void *values, uint32_t count,
+                                OTF2_Type type, uint32_t root)
+{
+    (void)context, (void)root;
+    size_t size = type == OTF2_TYPE_UINT8 || type == OTF2_TYPE_INT8                                ? 1
+                  : type == OTF2_TYPE_UINT16 || type == OTF2_TYPE_INT16                            ? 2
+                  : type == OTF2_TYPE_UINT32 || type == OTF2_TYPE_INT32 || type == OTF2_TYPE_FLOAT ? 4
+                                                                                                   : 8;
+    broadcast(transport, values, count * size);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+/* The library demands gathers and scatters, but uses them only for SIONlib's files. */
+static OTF2_CallbackCode unsupported(void)
+{
+    return OTF2_CALLBACK_ERROR;
+}
+
+#define UNSUPPORTED(type) ((type)(void (*)(void))unsupported)
+
+static OTF2_Archive *open_archive(const struct unified *unified, const struct transport *transport,
+                                  const char *directory)
+{
+    static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
+    static const OTF2_MemoryCallbacks memory = {lend_chunk, take_chunk_back};
+    static const OTF2_CollectiveCallbacks collectives = {.otf2_get_size = tell_size,
+                                                         .otf2_get_rank = tell_rank,
+                                                         .otf2_barrier = wait_for_all,
+                                                         .otf2_bcast = spread,
+                                                         .otf2_gather = UNSUPPORTED(OTF2_Collectives_Gather),
+                                                         .otf2_gatherv = UNSUPPORTED(OTF2_Collectives_Gatherv),
+                                                         .otf2_scatter = UNSUPPORTED(OTF2_Collectives_Scatter),
+                                                         .otf2_scatterv = UNSUPPORTED(OTF2_Collectives_Scatterv)};
+    /* A group of all locations must fit in one chunk, at nine bytes a member. */
+    uint64_t definition_chunk = OTF2_CHUNK_SIZE_MIN;
+    while (definition_chunk < 10 * (uint64_t)unified->location_count && definition_chunk < OTF2_CHUNK_SIZE_MAX)
+        definition_chunk *= 2;
+    OTF2_Archive *archive = OTF2_Archive_Open(directory, TRACE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+                                              definition_chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    bool is_open = archive && OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL) == OTF2_SUCCESS &&
+                   OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL) == OTF2_SUCCESS;
+    if (all_agree(transport, is_open) &&
+        OTF2_Archive_SetCollectiveCallbacks(archive, &collectives, (void *)transport, NULL, NULL) == OTF2_SUCCESS)
+        return archive;
+    /* Not closed: the library ends the process when asked to close an archive that it could not set up. */
+    return NULL;
+}
+
+/* Readers want a file of local definitions, even an empty one. */
+static bool write_location(OTF2_Archive *archive, const struct event_source *source, struct writer *extents)
+{
+    OTF2_LocationRef location = location_reference(source->member->facts.rank, source->thread);
+    struct event_extent extent = {0};
+    OTF2_EvtWriter *events = OTF2_Archive_GetEvtWriter(archive, location);
+    bool written = events && trace_events_write(events, source, &extent);
+    written &= events && OTF2_Archive_CloseEvtWriter(archive, events) == OTF2_SUCCESS;
+    put_raw(extents, &extent, sizeof extent);
+    OTF2_DefWriter *definitions = written ? OTF2_Archive_GetDefWriter(archive, location) : NULL;
+    return definitions && OTF2_Archive_CloseDefWriter(archive, definitions) == OTF2_SUCCESS;
+}
+
+static bool write_locations(OTF2_Archive *archive, struct event_source source, struct writer *extents)
+{
+    bool written = OTF2_Archive_OpenEvtFiles(archive) == OTF2_SUCCESS;
+    written &= OTF2_Archive_OpenDefFiles(archive) == OTF2_SUCCESS;
+    for (size_t i = 0; written && i < source.part->members.count; i++) {
+        source.member = &source.part->members.items[i];
+        for (source.thread = 0; written && source.thread < source.member->threads.count; source.thread++)
+            written = write_location(archive, &source, extents);
+    }
+    written &= OTF2_Archive_CloseEvtFiles(archive) == OTF2_SUCCESS;
+    written &= OTF2_Archive_CloseDefFiles(archive) == OTF2_SUCCESS;
+    return written && !*first_error.text;
+}
+
+static void remove_trace(const char *directory)
+{
+    static const char *const files[] = {TRACE_NAME ".otf2", TRACE_NAME ".def"};
+    for (size_t i = 0; i < LENGTH(files); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", directory, files[i]);
+        unlink(path);
+    }
+    remove_folder(directory, TRACE_NAME);
+}
+
+static bool write_archive(struct part *part, const struct unified *unified, const struct transport *transport,
+                          const char *directory)
+{
+    OTF2_Archive *archive = open_archive(unified, transport, directory);
+    struct writer extents = {0};
+    extents.failed |=
+        !archive || !write_locations(archive, (struct event_source){part, unified, directory, NULL, 0}, &extents);
+    gather(transport, &extents);
+    bool written = !extents.failed;
+    if (written && !transport->rank)
+        written = trace_definitions_write(archive, part, (const struct event_extent *)extents.bytes);
+    free(extents.bytes);
+    written &= archive && OTF2_Archive_Close(archive) == OTF2_SUCCESS;
+    return all_agree(transport, written && !*first_error.text);
+}
+
+bool trace_write(struct part *part, const struct unified *unified, const struct transport *transport,
+                 const char *directory, struct problem *problem)
+{
+    if (!transport->rank)
+        remove_trace(directory);
+    *first_error.text = '\0';
+    OTF2_ErrorCallback earlier_handler = OTF2_Error_RegisterCallback(note_error, NULL);
+    bool written = write_archive(part, unified, transport, directory);
+    OTF2_Error_RegisterCallback(earlier_handler, NULL);
+    if (written || transport->rank)
+        return written;
+    remove_trace(directory);
+    return fail(problem, "cannot write the trace to '%s': %.200s", directory,
+                *first_error.text ? first_error.text : "a rank could not write its events");
+}

@@ -1,0 +1,298 @@
+#include "snapshot.h"
+
+#include "layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint32_t get_32(struct reader *in)
+{
+    return (uint32_t)get_below(in, (uint64_t)UINT32_MAX + 1);
+}
+
+static uint32_t get_reference(struct reader *in)
+{
+    return get_32(in) - 1;
+}
+
+/* The fields are read in separate statements, as C leaves the order within an initialiser open. */
+
+static bool read_process(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_process *process = &snapshot->process;
+    process->rank = (uint32_t)get_below(in, MOST_RANKS);
+    process->ranks = (uint32_t)get_below(in, MOST_RANKS + 1);
+    process->pid = get_32(in);
+    process->ending = get_below(in, ENDING_COUNT);
+    process->profiling = get_below(in, 2);
+    process->tracing = get_below(in, 2);
+    process->first_tick = get_number(in);
+    process->last_tick = get_number(in);
+    process->nanoseconds = get_below(in, INT64_MAX);
+    process->first_time = get_below(in, INT64_MAX);
+    process->last_time = get_below(in, INT64_MAX);
+    process->host = get_text(in);
+    process->cause = get_text(in);
+    return process->first_tick <= process->last_tick && process->first_time <= process->last_time;
+}
+
+static bool read_location(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_location location = {.open.first = snapshot->open.count, .nodes.first = snapshot->nodes.count};
+    location.paradigm = get_below(in, PARADIGM_COUNT);
+    location.event_bytes = get_number(in);
+    location.last_tick = get_number(in);
+    location.is_idle = location.last_tick;
+    location.is_waiting = get_below(in, 2);
+    location.peer = (int32_t)get_32(in);
+    location.tag = (int32_t)get_32(in);
+    return ARRAY_PUSH(&snapshot->locations, location);
+}
+
+#define LAST(array) ((array).items[(array).count - 1])
+
+static bool read_open(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_open open;
+    open.node = get_32(in);
+    open.start = get_number(in);
+    open.visits = get_number(in);
+    return snapshot->locations.count && ARRAY_PUSH(&snapshot->open, open) && ++LAST(snapshot->locations).open.count;
+}
+
+static bool read_node(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_node node = {.location = (uint32_t)snapshot->locations.count - 1,
+                                 .values.first = snapshot->values.count};
+    node.id = get_32(in);
+    node.parent = get_reference(in);
+    node.origin = get_reference(in);
+    node.region = get_reference(in);
+    node.flags = get_32(in);
+    node.visits = get_number(in);
+    node.ticks = get_number(in);
+    node.shortest = get_number(in) - 1;
+    node.longest = get_number(in);
+    return snapshot->locations.count && ARRAY_PUSH(&snapshot->nodes, node) && ++LAST(snapshot->locations).nodes.count;
+}
+
+static bool read_value(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_value value;
+    value.metric = get_32(in);
+    value.value.count = get_number(in);
+    return snapshot->nodes.count && ARRAY_PUSH(&snapshot->values, value) && ++LAST(snapshot->nodes).values.count;
+}
+
+static bool read_tally_row(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_tally_row row = {.tally = get_number(in)};
+    for (size_t i = 0; i < TALLY_COLUMNS; i++)
+        row.columns[i] = get_number(in);
+    return ARRAY_PUSH(&snapshot->tally_rows, row);
+}
+
+static bool read_region(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_region region;
+    region.form = get_below(in, FORM_COUNT);
+    region.paradigm = get_below(in, PARADIGM_COUNT);
+    region.role = get_below(in, ROLE_COUNT);
+    region.flags = get_32(in);
+    region.line = get_32(in);
+    region.module = get_reference(in);
+    region.address = get_number(in);
+    region.base = (uint32_t)get_below(in, snapshot->regions.count + 1) - 1;
+    region.value_type = get_below(in, PARAMETER_TYPE_COUNT);
+    region.is_dropped = get_below(in, 2);
+    region.name = get_text(in);
+    region.file = get_text(in);
+    region.value = get_text(in);
+    return (region.form == FORM_VARIANT) == (region.base != NO_ID) && ARRAY_PUSH(&snapshot->regions, region);
+}
+
+static bool read_module(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_module module;
+    module.path = get_text(in);
+    module.build_id = get_bytes(in, &module.build_id_size);
+    return ARRAY_PUSH(&snapshot->modules, module);
+}
+
+static bool read_metric(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_metric metric;
+    metric.type = get_below(in, VALUE_TYPE_COUNT);
+    metric.name = get_text(in);
+    metric.unit = get_text(in);
+    metric.description = get_text(in);
+    return ARRAY_PUSH(&snapshot->metrics, metric);
+}
+
+static bool read_tally(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_tally tally = {.name = get_text(in)};
+    for (size_t i = 0; i < TALLY_COLUMNS; i++) {
+        tally.columns[i].type = get_below(in, i < TALLY_KEYS ? COLUMN_CODE + 1 : COLUMN_SECONDS + 1);
+        tally.columns[i].name = get_text(in);
+    }
+    return ARRAY_PUSH(&snapshot->tallies, tally);
+}
+
+static bool get_handle(const struct snapshot *snapshot, struct reader *in, enum handle_type type, uint32_t *handle)
+{
+    *handle = (uint32_t)get_below(in, snapshot->handles.count + 1) - 1;
+    return *handle == NO_ID || snapshot->handles.items[*handle].type == type;
+}
+
+static bool read_handle(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_handle handle;
+    handle.type = get_below(in, HANDLE_TYPE_COUNT);
+    handle.paradigm = get_below(in, PARADIGM_COUNT);
+    handle.key = get_number(in);
+    if (!get_handle(snapshot, in, HANDLE_COMMUNICATOR, &handle.parent) ||
+        !get_handle(snapshot, in, HANDLE_GROUP, &handle.group) ||
+        !get_handle(snapshot, in, HANDLE_GROUP, &handle.remote_group))
+        return false;
+    handle.name = get_text(in);
+    handle.members = get_bytes(in, &handle.members_size);
+    return (handle.type != HANDLE_COMMUNICATOR || handle.group != NO_ID) && ARRAY_PUSH(&snapshot->handles, handle);
+}
+
+static bool read_note(struct snapshot *snapshot, struct reader *in)
+{
+    return ARRAY_PUSH(&snapshot->notes, get_text(in));
+}
+
+static bool read_argument(struct snapshot *snapshot, struct reader *in)
+{
+    return ARRAY_PUSH(&snapshot->arguments, get_text(in));
+}
+
+static bool (*const readers[RECORD_COUNT])(struct snapshot *, struct reader *) = {
+    [RECORD_PROCESS] = read_process,   [RECORD_LOCATION] = read_location, [RECORD_OPEN] = read_open,
+    [RECORD_NODE] = read_node,         [RECORD_VALUE] = read_value,       [RECORD_TALLY_ROW] = read_tally_row,
+    [RECORD_REGION] = read_region,     [RECORD_MODULE] = read_module,     [RECORD_METRIC] = read_metric,
+    [RECORD_TALLY] = read_tally,       [RECORD_HANDLE] = read_handle,     [RECORD_NOTE] = read_note,
+    [RECORD_ARGUMENT] = read_argument,
+};
+
+static bool references_hold(const struct snapshot *snapshot)
+{
+    bool hold = snapshot->arguments.count && snapshot->locations.count;
+    for (size_t i = 0; i < snapshot->values.count; i++)
+        hold &= snapshot->values.items[i].metric < snapshot->metrics.count;
+    for (size_t i = 0; i < snapshot->regions.count; i++)
+        hold &= (uint32_t)(snapshot->regions.items[i].module + 1) <= snapshot->modules.count;
+    for (size_t i = 0; hold && i < snapshot->tally_rows.count; i++) {
+        const struct snapshot_tally_row *row = &snapshot->tally_rows.items[i];
+        hold = row->tally < snapshot->tallies.count;
+        for (size_t key = 0; hold && key < TALLY_KEYS; key++)
+            hold = snapshot->tallies.items[row->tally].columns[key].type < COLUMN_REGION ||
+                   row->columns[key] <= snapshot->regions.count;
+    }
+    return hold;
+}
+
+/* Turns the id of a node older than `limit` into its place. */
+static bool place_of(const uint32_t *places, uint32_t limit, uint32_t *node)
+{
+    return *node == NO_ID || (*node < limit && (*node = places[*node]) != NO_ID);
+}
+
+static bool link_node(struct snapshot *snapshot, const uint32_t *places, struct snapshot_node *node)
+{
+    if (!place_of(places, node->id, &node->parent) || !place_of(places, node->id, &node->origin))
+        return false;
+    if (node->parent != NO_ID && snapshot->nodes.items[node->parent].location != node->location)
+        return false;
+    return node->origin != NO_ID ? node->flags & NODE_STEM : node->region < snapshot->regions.count;
+}
+
+static void count_open_visit(struct snapshot_node *node, const struct snapshot_open *open, uint64_t last_tick)
+{
+    /* If the visits have changed, it ended while the snapshot was taken and is counted already. */
+    if (node->flags & NODE_STEM || node->visits != open->visits)
+        return;
+    uint64_t ticks = last_tick > open->start ? last_tick - open->start : 0;
+    node->visits++;
+    node->ticks += ticks;
+    node->shortest = ticks < node->shortest ? ticks : node->shortest;
+    node->longest = ticks > node->longest ? ticks : node->longest;
+}
+
+static bool link_location(struct snapshot *snapshot, const uint32_t *places, uint32_t limit,
+                          struct snapshot_location *location)
+{
+    if (!location->is_idle || location->last_tick > snapshot->process.last_tick)
+        location->last_tick = snapshot->process.last_tick;
+    for (size_t i = 0; i < location->open.count; i++) {
+        struct snapshot_open *open = &snapshot->open.items[location->open.first + i];
+        if (open->node == NO_ID || !place_of(places, limit, &open->node))
+            return false;
+        count_open_visit(&snapshot->nodes.items[open->node], open, location->last_tick);
+    }
+    return true;
+}
+
+static bool link_nodes(struct snapshot *snapshot)
+{
+    /* Ids have gaps only for nodes that were being made, at most a few for each thread. */
+    uint32_t limit = (uint32_t)(snapshot->nodes.count + 65536);
+    uint32_t *places = malloc(limit * sizeof *places), used = 0;
+    bool linked = places && ARRAY_RESERVE(&snapshot->nodes_by_age, snapshot->nodes.count);
+    for (size_t i = 0; linked && i < snapshot->nodes.count; i++) {
+        uint32_t id = snapshot->nodes.items[i].id;
+        for (; used <= id && used < limit; used++)
+            places[used] = NO_ID;
+        linked = id < limit && places[id] == NO_ID;
+        if (linked)
+            places[id] = (uint32_t)i;
+    }
+    for (uint32_t id = 0; linked && id < used; id++)
+        if (places[id] != NO_ID)
+            linked = link_node(snapshot, places, &snapshot->nodes.items[places[id]]) &&
+                     ARRAY_PUSH(&snapshot->nodes_by_age, places[id]);
+    for (size_t i = 0; linked && i < snapshot->locations.count; i++)
+        linked = link_location(snapshot, places, used, &snapshot->locations.items[i]);
+    free(places);
+    return linked;
+}
+
+bool snapshot_read(struct snapshot *snapshot, const void *bytes, size_t size, struct problem *problem)
+{
+    *snapshot = (struct snapshot){0};
+    size_t magic_size = strlen(SNAPSHOT_MAGIC);
+    if (size < magic_size || memcmp(bytes, SNAPSHOT_MAGIC, magic_size) != 0)
+        return fail(problem, "not a snapshot");
+    struct reader in = reader_of((const char *)bytes + magic_size, size - magic_size);
+    uint64_t version = get_number(&in);
+    if (version > SNAPSHOT_FORMAT_VERSION)
+        return fail(problem, "a snapshot of format version %llu, but this instr reads up to %d: use a newer one",
+                    (unsigned long long)version, SNAPSHOT_FORMAT_VERSION);
+    for (enum record record = RECORD_COUNT; record != RECORD_PROCESS;) {
+        record = get_below(&in, RECORD_COUNT);
+        if (!readers[record](snapshot, &in) || in.failed)
+            return fail(problem, "the snapshot is damaged or cut short");
+    }
+    return (references_hold(snapshot) && link_nodes(snapshot)) || fail(problem, "the snapshot is damaged");
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    void *arrays[] = {snapshot->locations.items, snapshot->open.items,       snapshot->nodes.items,
+                      snapshot->values.items,    snapshot->regions.items,    snapshot->nodes_by_age.items,
+                      snapshot->modules.items,   snapshot->metrics.items,    snapshot->tallies.items,
+                      snapshot->handles.items,   snapshot->tally_rows.items, snapshot->notes.items,
+                      snapshot->arguments.items};
+    for (size_t i = 0; i < LENGTH(arrays); i++)
+        free(arrays[i]);
+    *snapshot = (struct snapshot){0};
+}
+
+double snapshot_seconds(const struct snapshot_process *process, uint64_t ticks)
+{
+    uint64_t span = process->last_tick - process->first_tick;
+    return span ? (double)ticks * ((double)process->nanoseconds / (double)span / 1e9) : 0;
+}

@@ -1,0 +1,115 @@
+/* A snapshot, decoded and checked: every reference in it is valid. Its strings point into the bytes that it was read
+ * from, and may hold anything. References to what is absent are NO_ID. */
+#pragma once
+
+#include "definitions.h"
+#include "problem.h"
+#include "snapshot_format.h"
+
+struct snapshot_process {
+    uint32_t rank, ranks, pid;
+    enum ending ending;
+    bool profiling, tracing;
+    uint64_t first_tick, last_tick, nanoseconds;
+    uint64_t first_time, last_time; /* nanoseconds since 1970, by rank 0's clock */
+    const char *host, *cause;
+};
+
+struct span {
+    size_t first, count;
+};
+
+struct snapshot_location {
+    enum paradigm paradigm;
+    uint64_t event_bytes;
+    uint64_t last_tick; /* at which its open visits count as ending */
+    bool is_idle, is_waiting;
+    int32_t peer, tag;
+    struct span open, nodes;
+};
+
+struct snapshot_open {
+    uint32_t node;
+    uint64_t start, visits;
+};
+
+/* Nodes refer to each other by their place in `nodes`. Open visits are counted in. */
+struct snapshot_node {
+    uint32_t id, location, parent, origin, region, flags;
+    uint64_t visits, ticks, shortest, longest;
+    struct span values;
+};
+
+struct snapshot_value {
+    uint32_t metric;
+    union value value;
+};
+
+struct snapshot_region {
+    enum region_form form;
+    enum paradigm paradigm;
+    enum role role;
+    uint32_t flags, line, module, base;
+    uint64_t address;
+    enum parameter_type value_type;
+    bool is_dropped;
+    const char *name, *file, *value;
+};
+
+struct snapshot_module {
+    const char *path, *build_id;
+    size_t build_id_size;
+};
+
+struct snapshot_metric {
+    enum value_type type;
+    const char *name, *unit, *description;
+};
+
+enum { TALLY_COLUMNS = TALLY_KEYS + TALLY_SUMS };
+
+struct snapshot_tally {
+    const char *name;
+    struct {
+        enum column_type type;
+        const char *name;
+    } columns[TALLY_COLUMNS];
+};
+
+/* A column that names a region or code holds one more than the region's number, or 0. */
+struct snapshot_tally_row {
+    uint64_t tally, columns[TALLY_COLUMNS];
+};
+
+struct snapshot_handle {
+    enum handle_type type;
+    enum paradigm paradigm;
+    uint64_t key;
+    uint32_t parent, group, remote_group;
+    const char *name, *members;
+    size_t members_size;
+};
+
+struct snapshot {
+    struct snapshot_process process;
+    ARRAY(struct snapshot_location) locations;
+    ARRAY(struct snapshot_open) open;
+    ARRAY(struct snapshot_node) nodes;
+    ARRAY(uint32_t) nodes_by_age; /* parents and origins come first */
+    ARRAY(struct snapshot_value) values;
+    ARRAY(struct snapshot_region) regions;
+    ARRAY(struct snapshot_module) modules;
+    ARRAY(struct snapshot_metric) metrics;
+    ARRAY(struct snapshot_tally) tallies;
+    ARRAY(struct snapshot_tally_row) tally_rows;
+    ARRAY(struct snapshot_handle) handles;
+    ARRAY(const char *) notes, arguments;
+};
+
+enum { MOST_RANKS = 1 << 24 };
+
+/* Free the snapshot whether this succeeds or not. The problem does not name a file. */
+bool snapshot_read(struct snapshot *snapshot, const void *bytes, size_t size, struct problem *problem);
+void snapshot_free(struct snapshot *snapshot);
+
+double snapshot_seconds(const struct snapshot_process *process, uint64_t ticks);

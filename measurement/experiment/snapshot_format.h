@@ -1,0 +1,48 @@
+/* A snapshot is the magic, the format's version and then records, in the encoding of wire.h. A record is its type and
+ * the fields below. Regions, modules, metrics, tallies, handles and locations are numbered by their order. A field
+ * marked ^ is one more than such a number or a node's id, with 0 for none. Times are ticks unless they say otherwise.
+ */
+#pragma once
+
+#define SNAPSHOT_MAGIC "instr snapshot\n"
+
+enum record {
+    /* The last: rank, ranks, pid, ending, profiling, tracing, first tick, last tick, nanoseconds between them, both in
+     * nanoseconds since 1970 by rank 0's clock; host, cause of the ending */
+    RECORD_PROCESS,
+    RECORD_LOCATION, /* paradigm, bytes of raw events, idle since, whether waiting, for peer, with tag */
+    RECORD_OPEN,     /* of the last location, innermost first: node, start, the node's visits at that time */
+    RECORD_NODE,  /* of the last location: id, parent^, origin^, region^, flags, visits, time, shortest + 1, longest */
+    RECORD_VALUE, /* of the last node: metric, the value's bits */
+    RECORD_TALLY_ROW, /* tally, two keys, two sums */
+    /* form, paradigm, role, flags, line, module^, address in it, base^, type of value, whether dropped; name, file,
+       value */
+    RECORD_REGION,
+    RECORD_MODULE,   /* path, build id */
+    RECORD_METRIC,   /* type; name, unit, description */
+    RECORD_TALLY,    /* name; type and name of two keys and two sums */
+    RECORD_HANDLE,   /* type, paradigm, key, parent^, group^, remote group^; name, members as 32-bit numbers */
+    RECORD_NOTE,     /* text */
+    RECORD_ARGUMENT, /* text; the first is the program */
+    RECORD_COUNT
+};
+
+enum ending {
+    ENDING_NONE, /* the process was still running */
+    ENDING_CLEAN,
+    ENDING_EARLY,
+    ENDING_COUNT
+};
+
+enum region_form {
+    FORM_NAMED,
+    FORM_FUNCTION,  /* named by its address */
+    FORM_CONSTRUCT, /* its name, and the place of the call that returns to its address */
+    FORM_VARIANT,   /* its base with one more parameter */
+    FORM_COUNT
+};
+
+enum node_flag {
+    NODE_STEM = 1,  /* no visits of its own: its time is that of its children */
+    NODE_APART = 2, /* a stem whose time is not added to its parent's */
+};

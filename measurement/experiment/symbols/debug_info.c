@@ -1,0 +1,163 @@
+#include "debug_info.h"
+
+#include "array.h"
+
+#include <dwarf.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A stretch of code, and the entry that describes it: a compilation unit or a function. */
+struct range {
+    uint64_t start, end;
+    Dwarf_Die entry;
+    size_t unit;
+};
+
+typedef ARRAY(struct range) ranges;
+
+struct unit {
+    bool was_read;
+    ranges functions;
+};
+
+/* The units are indexed here because libdw's own look-up needs .debug_aranges, which Clang does not write. */
+struct debug_info {
+    ranges unit_ranges;
+    ARRAY(struct unit) units;
+    char path[PATH_MAX];
+};
+
+static void add_ranges(ranges *list, Dwarf_Die *entry, size_t unit)
+{
+    Dwarf_Addr base, start, end;
+    /* The linker moves what it has discarded to address 0. */
+    for (ptrdiff_t offset = 0; (offset = dwarf_ranges(entry, offset, &base, &start, &end)) > 0;)
+        if (start && start < end && !ARRAY_PUSH(list, (struct range){start, end, *entry, unit}))
+            return;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct range *first = left, *second = right;
+    return (first->start > second->start) - (first->start < second->start);
+}
+
+static void sort_ranges(ranges *list)
+{
+    if (list->items)
+        qsort(list->items, list->count, sizeof *list->items, by_start);
+}
+
+static int holds(const void *address, const void *entry)
+{
+    const struct range *range = entry;
+    return *(const uint64_t *)address < range->start ? -1 : *(const uint64_t *)address >= range->end;
+}
+
+static struct range *range_at(const ranges *list, uint64_t address)
+{
+    return list->items ? bsearch(&address, list->items, list->count, sizeof *list->items, holds) : NULL;
+}
+
+struct debug_info *debug_info_open(Dwarf *dwarf)
+{
+    struct debug_info *info = dwarf ? calloc(1, sizeof *info) : NULL;
+    Dwarf_Die entry;
+    for (Dwarf_CU *unit = NULL; info && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
+        if (entry.addr && ARRAY_PUSH(&info->units, (struct unit){0}))
+            add_ranges(&info->unit_ranges, &entry, info->units.count - 1);
+    if (info)
+        sort_ranges(&info->unit_ranges);
+    return info;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+    if (!info)
+        return;
+    for (size_t i = 0; i < info->units.count; i++)
+        free(info->units.items[i].functions.items);
+    free(info->units.items);
+    free(info->unit_ranges.items);
+    free(info);
+}
+
+static const char *absolute(struct debug_info *info, Dwarf_Die *unit, const char *file)
+{
+    Dwarf_Attribute attribute;
+    const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    if (!file || *file == '/' || !directory || *directory != '/')
+        return file ? file : "";
+    while (file[0] == '.' && file[1] == '/')
+        file += 2;
+    snprintf(info->path, sizeof info->path, "%s/%s", directory, file);
+    return info->path;
+}
+
+static uint64_t address_of(Dwarf_Lines *lines, size_t index)
+{
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(lines, index), &address);
+    return address;
+}
+
+static Dwarf_Line *first_row_at(Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Lines *lines;
+    size_t low = 0, count;
+    if (dwarf_getsrclines(unit, &lines, &count) != 0)
+        return NULL;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (address_of(lines, middle) < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (bool is_end = true; low < count && address_of(lines, low) == address; low++)
+        if (dwarf_lineendsequence(dwarf_onesrcline(lines, low), &is_end) == 0 && !is_end)
+            return dwarf_onesrcline(lines, low);
+    return NULL;
+}
+
+struct source debug_info_line(struct debug_info *info, uint64_t address, bool opening)
+{
+    struct range *unit = info ? range_at(&info->unit_ranges, address) : NULL;
+    Dwarf_Line *row = unit && opening ? first_row_at(&unit->entry, address) : NULL;
+    if (unit && !row)
+        row = dwarf_getsrc_die(&unit->entry, address);
+    int line = 0;
+    if (!row || dwarf_lineno(row, &line) != 0)
+        return (struct source){"", 0, NULL};
+    return (struct source){absolute(info, &unit->entry, dwarf_linesrc(row, NULL, NULL)), (unsigned)line, NULL};
+}
+
+static int add_function(Dwarf_Die *function, void *list)
+{
+    add_ranges(list, function, 0);
+    return DWARF_CB_OK;
+}
+
+struct source debug_info_function(struct debug_info *info, uint64_t address)
+{
+    struct source source = debug_info_line(info, address, true);
+    struct range *unit_range = info ? range_at(&info->unit_ranges, address) : NULL;
+    if (!unit_range)
+        return source;
+    struct unit *unit = &info->units.items[unit_range->unit];
+    if (!unit->was_read) {
+        unit->was_read = true;
+        dwarf_getfuncs(&unit_range->entry, add_function, &unit->functions, 0);
+        sort_ranges(&unit->functions);
+    }
+    struct range *function = range_at(&unit->functions, address);
+    if (!function)
+        return source;
+    /* The line table has the opening brace, and the entry the line with the name. */
+    int line;
+    if (dwarf_decl_line(&function->entry, &line) == 0 && (unsigned)line < source.line)
+        source.line = (unsigned)line;
+    source.name = dwarf_diename(&function->entry);
+    return source;
+}

@@ -1,0 +1,21 @@
+/* Source places from DWARF. Every function takes NULL for a file without any. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+struct debug_info;
+
+struct source {
+    const char *file; /* absolute if the compiler's directory is known, "" if unknown; lasts until the next look-up */
+    unsigned line;
+    const char *name; /* of a function; may be NULL */
+};
+
+struct debug_info *debug_info_open(Dwarf *dwarf);
+void debug_info_close(struct debug_info *info);
+
+/* The definition of the function that starts at `address`. */
+struct source debug_info_function(struct debug_info *info, uint64_t address);
+
+/* A function's first address has rows for its opening line and for its first statement: `opening` picks the former. */
+struct source debug_info_line(struct debug_info *info, uint64_t address, bool opening);

@@ -1,0 +1,199 @@
+#include "symbols.h"
+
+#include "array.h"
+#include "debug_info.h"
+#include "source_names.h"
+
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct function {
+    uint64_t address, size;
+    const char *symbol;
+};
+
+struct symbols {
+    Dwfl *session;
+    Dwfl_Module *module;
+    ARRAY(struct function) functions; /* sorted, as elfutils' own look-up reads the whole table each time */
+    bool has_fortran, has_fortran_program;
+    struct debug_info *debug_info;
+    bool debug_info_was_sought;
+    char *name, *mangled;
+};
+
+/* Of several names for one address, such as a constructor's, always the same comes first. */
+static int by_address(const void *left, const void *right)
+{
+    const struct function *first = left, *second = right;
+    if (first->address != second->address)
+        return first->address < second->address ? -1 : 1;
+    return strcmp(first->symbol, second->symbol);
+}
+
+static bool read_functions(struct symbols *symbols)
+{
+    for (int i = 1, count = dwfl_module_getsymtab(symbols->module); i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr address;
+        const char *symbol = dwfl_module_getsym_info(symbols->module, i, &entry, &address, NULL, NULL, NULL);
+        if (!symbol)
+            continue;
+        symbols->has_fortran |= is_sign_of_fortran(symbol, GELF_ST_TYPE(entry.st_info) == STT_FILE);
+        symbols->has_fortran_program |= is_fortran_program(symbol);
+        /* An undefined function has an address if a program without PIE stands in for it with a stub. */
+        if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_value &&
+            !ARRAY_PUSH(&symbols->functions, (struct function){address, entry.st_size, symbol}))
+            return false;
+    }
+    struct function *functions = symbols->functions.items;
+    if (!functions)
+        return true;
+    qsort(functions, symbols->functions.count, sizeof *functions, by_address);
+    size_t kept = 1;
+    for (size_t i = 1; i < symbols->functions.count; i++)
+        if (functions[i].address != functions[kept - 1].address)
+            functions[kept++] = functions[i];
+    symbols->functions.count = kept;
+    return true;
+}
+
+static bool has_build_id(Dwfl_Module *module, const void *build_id, size_t size)
+{
+    const unsigned char *found;
+    GElf_Addr address;
+    return dwfl_module_getelf(module, &address) && dwfl_module_build_id(module, &found, &address) == (int)size &&
+           memcmp(found, build_id, size) == 0;
+}
+
+struct symbols *symbols_open(const char *path, const void *build_id, size_t build_id_size)
+{
+    static const Dwfl_Callbacks local_files_only = {.find_debuginfo = dwfl_build_id_find_debuginfo};
+    struct symbols *symbols = calloc(1, sizeof *symbols);
+    if (!symbols)
+        return NULL;
+    /* Without waiting, should a snapshot name a pipe. The session takes the descriptor over. */
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    symbols->session = file < 0 ? NULL : dwfl_begin(&local_files_only);
+    if (symbols->session) {
+        symbols->module = dwfl_report_elf(symbols->session, path, path, file, 0, true);
+        dwfl_report_end(symbols->session, NULL, NULL);
+    }
+    if (!symbols->module && file >= 0)
+        close(file);
+    if (symbols->module && (!build_id_size || has_build_id(symbols->module, build_id, build_id_size)) &&
+        read_functions(symbols))
+        return symbols;
+    symbols_close(symbols);
+    return NULL;
+}
+
+void symbols_close(struct symbols *symbols)
+{
+    if (!symbols)
+        return;
+    debug_info_close(symbols->debug_info);
+    dwfl_end(symbols->session);
+    free(symbols->functions.items);
+    free(symbols->name);
+    free(symbols->mangled);
+    free(symbols);
+}
+
+size_t symbols_count(const struct symbols *symbols)
+{
+    return symbols->functions.count;
+}
+
+uint64_t symbols_address(const struct symbols *symbols, size_t index)
+{
+    return symbols->functions.items[index].address;
+}
+
+static int holds(const void *address, const void *entry)
+{
+    const struct function *function = entry;
+    uint64_t wanted = *(const uint64_t *)address;
+    if (wanted < function->address)
+        return -1;
+    return wanted != function->address && wanted - function->address >= function->size;
+}
+
+static const struct function *function_at(const struct symbols *symbols, uint64_t address)
+{
+    if (!symbols->functions.items)
+        return NULL;
+    return bsearch(&address, symbols->functions.items, symbols->functions.count, sizeof(struct function), holds);
+}
+
+static struct debug_info *debug_info_of(struct symbols *symbols)
+{
+    Dwarf_Addr bias;
+    if (!symbols->debug_info_was_sought)
+        symbols->debug_info = debug_info_open(dwfl_module_getdwarf(symbols->module, &bias));
+    symbols->debug_info_was_sought = true;
+    return symbols->debug_info;
+}
+
+bool symbols_function(struct symbols *symbols, uint64_t address, bool with_source, struct place *place)
+{
+    *place = (struct place){"", "", "", 0, false};
+    const struct function *function = function_at(symbols, address);
+    if (!function)
+        return false;
+    free(symbols->name);
+    free(symbols->mangled);
+    symbols->name = NULL;
+    symbols->mangled = symbol_without_suffix(function->symbol);
+    if (!symbols->mangled)
+        return false;
+    struct source source = {"", 0, NULL};
+    if (with_source || may_be_fortran(symbols->mangled))
+        source = debug_info_function(debug_info_of(symbols), function->address);
+    symbols->name = source_name(symbols->mangled, source.name, symbols->has_fortran);
+    if (symbols->name)
+        *place = (struct place){symbols->name, symbols->mangled, source.file, source.line,
+                                is_generated(function->symbol, symbols->has_fortran_program)};
+    return symbols->name;
+}
+
+bool symbols_instruction(struct symbols *symbols, uint64_t address, struct place *place)
+{
+    bool found = symbols_function(symbols, address, false, place);
+    const struct function *function = function_at(symbols, address);
+    struct source source = debug_info_line(debug_info_of(symbols), address, function && function->address == address);
+    place->file = source.file;
+    place->line = source.line;
+    return found;
+}
+
+static bool imports_hook(Elf *elf, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
+    GElf_Sym entry;
+    for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+        const char *symbol = entry.st_shndx == SHN_UNDEF ? elf_strptr(elf, header.sh_link, entry.st_name) : NULL;
+        if (symbol && strcmp(symbol, "__cyg_profile_func_enter") == 0)
+            return true;
+    }
+    return false;
+}
+
+bool file_calls_hooks(const char *path)
+{
+    elf_version(EV_CURRENT);
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    bool calls = false;
+    for (Elf_Scn *section = NULL; elf && !calls && (section = elf_nextscn(elf, section));)
+        calls = imports_hook(elf, section);
+    elf_end(elf);
+    close(file);
+    return calls;
+}

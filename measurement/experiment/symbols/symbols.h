@@ -1,0 +1,34 @@
+/* Names and source lines for the addresses in an executable or shared library. Addresses are those of the file.
+ * Nothing here asks a server for debug information. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct symbols;
+
+/* Its strings last until the next look-up. */
+struct place {
+    const char *name, *mangled; /* as in the source, and as the linker knows it */
+    const char *file;           /* "" without debug information */
+    unsigned line;
+    bool is_generated; /* by the compiler, such as the body of a parallel region: not shown as a function */
+};
+
+/* NULL if the file cannot be read or, given a build id, has another. */
+struct symbols *symbols_open(const char *path, const void *build_id, size_t build_id_size);
+void symbols_close(struct symbols *symbols);
+
+/* The functions, by rising address. */
+size_t symbols_count(const struct symbols *symbols);
+uint64_t symbols_address(const struct symbols *symbols, size_t index);
+
+/* The function that holds `address`, and with `with_source` where it is defined. False if there is no symbol for it. */
+bool symbols_function(struct symbols *symbols, uint64_t address, bool with_source, struct place *place);
+
+/* The same, but with the file and line of the instruction at `address`. */
+bool symbols_instruction(struct symbols *symbols, uint64_t address, struct place *place);
+
+/* Quick: it reads only the dynamic symbols. */
+bool file_calls_hooks(const char *path);

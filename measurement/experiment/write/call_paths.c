@@ -1,0 +1,149 @@
+#include "call_paths.h"
+
+#include "region_names.h"
+#include "values.h"
+
+#include <stdlib.h>
+
+struct node_state {
+    bool is_used;   /* it, or something below it, has a visit or a value */
+    bool is_hidden; /* it stands for the path above it */
+    def_id path;
+    uint64_t ticks; /* for a stem, those of its children */
+};
+
+struct assembly {
+    struct part *part;
+    struct member *member;
+    const struct snapshot *snapshot;
+    struct node_state *nodes;
+    ARRAY(struct cell) cells; /* of one location; several nodes may add to one row */
+};
+
+static void mark_used(struct assembly *assembly)
+{
+    const struct snapshot *snapshot = assembly->snapshot;
+    for (size_t age = snapshot->nodes_by_age.count; age--;) {
+        uint32_t index = snapshot->nodes_by_age.items[age];
+        const struct snapshot_node *node = &snapshot->nodes.items[index];
+        struct node_state *state = &assembly->nodes[index];
+        state->ticks += node->ticks;
+        state->is_used |= node->visits || node->ticks || node->values.count;
+        uint32_t above = node->origin != NO_ID ? node->origin : node->parent;
+        if (above == NO_ID)
+            continue;
+        assembly->nodes[above].is_used |= state->is_used;
+        if (node->origin == NO_ID && snapshot->nodes.items[above].flags & NODE_STEM && !(node->flags & NODE_APART))
+            assembly->nodes[above].ticks += state->ticks;
+    }
+}
+
+static void find_path(struct assembly *assembly, const struct snapshot_node *node, struct node_state *state)
+{
+    uint32_t above = node->origin != NO_ID ? node->origin : node->parent;
+    state->path = above == NO_ID ? ROOT_CALLPATH : assembly->nodes[above].path;
+    if (above == NO_ID || node->origin != NO_ID)
+        return;
+    /* Also if it is unused: a visit that took a parameter has left an Enter in the trace. */
+    const struct member_region *region =
+        resolve_region(assembly->part, assembly->member, assembly->snapshot, node->region);
+    state->is_hidden = region->region == NO_ID;
+    if (state->is_used && !state->is_hidden)
+        state->path = define(&assembly->part->definitions, KIND_CALLPATH,
+                             &(struct callpath_def){state->path, region->region, region->parameter});
+}
+
+static void add_cell(struct assembly *assembly, def_id metric, def_id path, union value value)
+{
+    def_id row = define(&assembly->part->definitions, KIND_ROW, &(struct row_def){metric, path});
+    part_check(assembly->part, row != NO_ID && ARRAY_PUSH(&assembly->cells, (struct cell){.row = row, .value = value}));
+}
+
+static void add_time(struct assembly *assembly, def_id metric, def_id path, uint64_t ticks)
+{
+    add_cell(assembly, metric, path, (union value){.real = snapshot_seconds(&assembly->snapshot->process, ticks)});
+}
+
+static void add_node(struct assembly *assembly, const struct snapshot_node *node, const struct node_state *state)
+{
+    for (size_t i = 0; i < node->values.count; i++) {
+        const struct snapshot_value *value = &assembly->snapshot->values.items[node->values.first + i];
+        add_cell(assembly, assembly->member->metrics.items[value->metric], state->path, value->value);
+    }
+    if (state->is_hidden || node->origin != NO_ID)
+        return;
+    add_time(assembly, METRIC_TIME, state->path, state->ticks);
+    if (!node->visits)
+        return;
+    add_cell(assembly, METRIC_VISITS, state->path, (union value){.count = node->visits});
+    add_time(assembly, METRIC_SHORTEST, state->path, node->shortest <= node->longest ? node->shortest : node->longest);
+    add_time(assembly, METRIC_LONGEST, state->path, node->longest);
+}
+
+/* Time is inclusive, so what a thread did under another's path counts on that whole path, where it has no visits. */
+static void add_borrowed_paths(struct assembly *assembly, struct span nodes)
+{
+    uint64_t *ticks = NULL;
+    def_id limit = count_of(&assembly->part->definitions, KIND_CALLPATH);
+    for (size_t i = nodes.first; i < nodes.first + nodes.count; i++) {
+        const struct node_state *state = &assembly->nodes[i];
+        if (assembly->snapshot->nodes.items[i].origin == NO_ID || !state->ticks)
+            continue;
+        if (!ticks && !part_check(assembly->part, (ticks = calloc(limit, sizeof *ticks))))
+            return;
+        ticks[state->path] += state->ticks;
+    }
+    for (def_id path = limit; ticks && path--;) {
+        if (!ticks[path])
+            continue;
+        add_time(assembly, METRIC_TIME, path, ticks[path]);
+        if (path != ROOT_CALLPATH)
+            ticks[callpath_at(&assembly->part->definitions, path)->parent] += ticks[path];
+    }
+    free(ticks);
+}
+
+static int by_row(const void *left, const void *right)
+{
+    const struct cell *first = left, *second = right;
+    return (first->row > second->row) - (first->row < second->row);
+}
+
+static void keep_cells(struct assembly *assembly, def_id location)
+{
+    struct part *part = assembly->part;
+    struct cell *cells = assembly->cells.items;
+    size_t count = assembly->cells.count;
+    if (cells)
+        qsort(cells, count, sizeof *cells, by_row);
+    for (size_t i = 0; cells && i < count;) {
+        struct cell cell = {cells[i].row, location, cells[i].value};
+        enum value_type type = metric_at(&part->definitions, row_at(&part->definitions, cell.row)->metric)->type;
+        while (++i < count && cells[i].row == cell.row)
+            cell.value = value_combine(type, cell.value, cells[i].value);
+        part_check(part, ARRAY_PUSH(&part->cells, cell));
+    }
+    assembly->cells.count = 0;
+}
+
+void add_call_paths(struct part *part, struct member *member, const struct snapshot *snapshot)
+{
+    struct assembly assembly = {part, member, snapshot, calloc(snapshot->nodes.count + 1, sizeof *assembly.nodes), {0}};
+    if (!part_check(part, assembly.nodes))
+        return;
+    mark_used(&assembly);
+    for (size_t age = 0; age < snapshot->nodes_by_age.count; age++) {
+        uint32_t index = snapshot->nodes_by_age.items[age];
+        find_path(&assembly, &snapshot->nodes.items[index], &assembly.nodes[index]);
+    }
+    for (size_t thread = 0; thread < snapshot->locations.count && !part->definitions.failed; thread++) {
+        struct span nodes = snapshot->locations.items[thread].nodes;
+        for (size_t i = nodes.first; i < nodes.first + nodes.count; i++)
+            if (assembly.nodes[i].is_used)
+                add_node(&assembly, &snapshot->nodes.items[i], &assembly.nodes[i]);
+        add_borrowed_paths(&assembly, nodes);
+        keep_cells(&assembly, member->threads.items[thread].location);
+    }
+    free(assembly.cells.items);
+    free(assembly.nodes);
+}

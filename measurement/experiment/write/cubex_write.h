@@ -1,0 +1,11 @@
+/* Writing the CUBE4 profile. Its rows go to rank 0 a few at a time, so nobody ever holds the whole of it. */
+#pragma once
+
+#include "unify.h"
+
+#include <stdio.h>
+
+/* Collective. Only rank 0's `file` and result count; with a NULL file it keeps step and fails. The part's cells are
+ * used up. Errors of the file itself are left for its owner to find. */
+bool cubex_write(struct part *part, const struct unified *unified, const struct transport *transport, FILE *file,
+                 struct problem *problem);

@@ -1,0 +1,208 @@
+#include "part.h"
+
+#include "call_paths.h"
+#include "process_details.h"
+#include "region_names.h"
+#include "symbols.h"
+#include "text.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *display_name, *unit, *description;
+    enum value_type type;
+    bool is_inclusive;
+} basic_metrics[BASIC_METRICS] = {
+    [METRIC_VISITS] = {"visits", "Visits", "occ", "How often the call path was entered", VALUE_UNSIGNED, false},
+    [METRIC_TIME] = {"time", "Time", "sec", "Wall-clock time in the call path", VALUE_REAL, true},
+    [METRIC_SHORTEST] = {"min_time", "Shortest visit", "sec", "The shortest visit, with callees", VALUE_MINIMUM, false},
+    [METRIC_LONGEST] = {"max_time", "Longest visit", "sec", "The longest visit, with callees", VALUE_MAXIMUM, false},
+};
+
+def_id part_text(struct part *part, const char *text)
+{
+    char *cleaned = text_cleaned(text);
+    def_id id = part_check(part, cleaned) ? define_string(&part->definitions, cleaned) : NO_ID;
+    free(cleaned);
+    return id;
+}
+
+def_id part_format(struct part *part, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (!part_check(part, size >= 0))
+        return NO_ID;
+    def_id id = part_text(part, text);
+    free(text);
+    return id;
+}
+
+void part_note(struct part *part, def_id text)
+{
+    define(&part->definitions, KIND_NOTE, &(struct note_def){text});
+}
+
+static void define_basics(struct part *part)
+{
+    for (size_t i = 0; i < BASIC_METRICS; i++) {
+        struct metric_def metric = {.type = basic_metrics[i].type, .is_inclusive = basic_metrics[i].is_inclusive};
+        metric.name = part_text(part, basic_metrics[i].name);
+        metric.display_name = part_text(part, basic_metrics[i].display_name);
+        metric.unit = part_text(part, basic_metrics[i].unit);
+        metric.description = part_text(part, basic_metrics[i].description);
+        define(&part->definitions, KIND_METRIC, &metric);
+    }
+    define(&part->definitions, KIND_CALLPATH, &(struct callpath_def){NO_ID, NO_ID, NO_ID});
+}
+
+static struct member *add_member(struct part *part, struct snapshot_process facts)
+{
+    define_basics(part);
+    struct process_def process = {.rank = facts.rank, .host = part_text(part, facts.host)};
+    process.name = facts.ranks == 1 ? part_text(part, "Process") : part_format(part, "MPI Rank %u", facts.rank);
+    struct member member = {.facts = facts, .program = NO_ID, .cause = part_text(part, facts.cause)};
+    member.process = define(&part->definitions, KIND_PROCESS, &process);
+    member.facts.host = member.facts.cause = NULL;
+    return part_check(part, ARRAY_PUSH(&part->members, member)) ? &part->members.items[part->members.count - 1] : NULL;
+}
+
+static void add_thread(struct part *part, struct member *member, const struct snapshot_location *location)
+{
+    uint32_t number = (uint32_t)member->threads.count;
+    const char *kind = location->paradigm == PARADIGM_OPENMP ? "OMP" : "Pthread";
+    def_id name = number ? part_format(part, "%s thread %u", kind, number) : part_text(part, "Master thread");
+    def_id id = define(&part->definitions, KIND_LOCATION, &(struct location_def){member->process, number, name});
+    part_check(part,
+               ARRAY_PUSH(&member->threads, (struct member_thread){id, location->event_bytes, location->last_tick}));
+}
+
+/* Scalasca expects the base name as the name, and the whole command as the mangled name. */
+static void add_program(struct part *part, struct member *member, const struct snapshot *snapshot)
+{
+    struct writer line = {0};
+    for (size_t i = 0; i < snapshot->arguments.count; i++) {
+        const char *argument = snapshot->arguments.items[i];
+        put_raw(&line, argument, strlen(argument));
+        put_raw(&line, i + 1 < snapshot->arguments.count ? " " : "", 1);
+        part_check(part, ARRAY_PUSH(&member->command, part_text(part, argument)));
+    }
+    if (part_check(part, !line.failed)) {
+        struct region_def region = plain_region(part, PARADIGM_MEASUREMENT_SYSTEM, ROLE_ARTIFICIAL);
+        region.name = part_text(part, basename(snapshot->arguments.items[0]));
+        region.mangled = part_text(part, (const char *)line.bytes);
+        member->program = define(&part->definitions, KIND_REGION, &region);
+    }
+    free(line.bytes);
+}
+
+static void add_metric(struct part *part, struct member *member, const struct snapshot_metric *metric)
+{
+    bool is_taken = false;
+    for (size_t i = 0; i < BASIC_METRICS; i++)
+        is_taken |= strcmp(metric->name, basic_metrics[i].name) == 0;
+    def_id name = part_format(part, "%s%s", is_taken ? "user_" : "", metric->name);
+    struct metric_def entry = {name, name, part_text(part, metric->unit), NO_ID, metric->type, false};
+    entry.description = part_text(part, metric->description);
+    part_check(part, ARRAY_PUSH(&member->metrics, define(&part->definitions, KIND_METRIC, &entry)));
+}
+
+static def_id handle_id(const struct member *member, uint32_t handle)
+{
+    return handle < member->handles.count ? member->handles.items[handle].id : NO_ID;
+}
+
+static void add_handle(struct part *part, struct member *member, const struct snapshot_handle *handle)
+{
+    static const enum kind kinds[HANDLE_TYPE_COUNT] = {KIND_GROUP, KIND_COMMUNICATOR, KIND_WINDOW, KIND_FILE};
+    struct definitions *definitions = &part->definitions;
+    struct member_handle added = {.kind = kinds[handle->type]};
+    if (handle->type == HANDLE_GROUP) {
+        struct group_def group = {handle->paradigm, handle->paradigm == PARADIGM_MPI ? NO_ID : member->process,
+                                  define_bytes(definitions, handle->members, handle->members_size)};
+        added.id = define(definitions, KIND_GROUP, &group);
+    } else {
+        struct handle_def entry = {(uint32_t)handle->key,
+                                   (uint32_t)(handle->key >> 32),
+                                   handle_id(member, handle->parent),
+                                   handle_id(member, handle->group),
+                                   handle_id(member, handle->remote_group),
+                                   part_text(part, handle->name)};
+        added.id = define(definitions, added.kind, &entry);
+    }
+    part_check(part, ARRAY_PUSH(&member->handles, added));
+}
+
+static void add_contents(struct part *part, struct member *member, const struct snapshot *snapshot)
+{
+    add_program(part, member, snapshot);
+    for (size_t i = 0; i < snapshot->locations.count; i++)
+        add_thread(part, member, &snapshot->locations.items[i]);
+    for (size_t i = 0; i < snapshot->metrics.count; i++)
+        add_metric(part, member, &snapshot->metrics.items[i]);
+    for (size_t i = 0; i < snapshot->handles.count; i++)
+        add_handle(part, member, &snapshot->handles.items[i]);
+    for (size_t i = 0; i < snapshot->notes.count; i++)
+        part_note(part, part_text(part, snapshot->notes.items[i]));
+    for (size_t i = 0; i < snapshot->regions.count; i++)
+        part_check(part, ARRAY_PUSH(&member->regions, (struct member_region){.region = NO_ID, .parameter = NO_ID}));
+    if (!part->definitions.failed)
+        add_call_paths(part, member, snapshot);
+    if (!part->definitions.failed)
+        part_check(part, (member->details = process_details(part, member, snapshot)));
+}
+
+bool part_add_snapshot(struct part *part, const void *bytes, size_t size, struct problem *problem)
+{
+    struct snapshot snapshot;
+    bool is_read = snapshot_read(&snapshot, bytes, size, problem);
+    if (is_read && part->members.count &&
+        snapshot.process.rank <= part->members.items[part->members.count - 1].facts.rank)
+        is_read = fail(problem, "it is the snapshot of another rank");
+    struct member *member = is_read ? add_member(part, snapshot.process) : NULL;
+    if (member)
+        add_contents(part, member, &snapshot);
+    snapshot_free(&snapshot);
+    return is_read && (!part->definitions.failed || fail(problem, "out of memory"));
+}
+
+void part_add_missing(struct part *part, uint32_t rank)
+{
+    struct member *member = add_member(part, (struct snapshot_process){.rank = rank, .host = "unknown", .cause = ""});
+    if (!member)
+        return;
+    member->is_missing = true;
+    add_thread(part, member, &(struct snapshot_location){0});
+    part_check(part, (member->details = process_details(part, member, &(struct snapshot){0})));
+}
+
+void part_free(struct part *part)
+{
+    for (size_t i = 0; i < part->members.count; i++) {
+        const struct member *member = &part->members.items[i];
+        void *owned[] = {member->command.items, member->threads.items, member->regions.items,
+                         member->handles.items, member->metrics.items, member->details};
+        for (size_t k = 0; k < LENGTH(owned); k++)
+            free(owned[k]);
+    }
+    for (size_t i = 0; i < part->modules.count; i++)
+        symbols_close(part->modules.items[i].symbols);
+    free(part->modules.items);
+    free(part->members.items);
+    free(part->cells.items);
+    definitions_free(&part->definitions);
+    *part = (struct part){0};
+}
+
+const struct member *part_leader(const struct part *part)
+{
+    const struct member *member = part->members.items;
+    while (member->is_missing)
+        member++;
+    return member;
+}

@@ -1,0 +1,87 @@
+/* A part: the measurements of some of a job's processes, with their names looked up. At the end of an MPI run each rank
+ * holds the part of its own snapshot. A reader holds one part with all the snapshots that it found.
+ *
+ * A part starts zeroed. Snapshots are added by rising rank. Without memory `definitions.failed` is set. */
+#pragma once
+
+#include "snapshot.h"
+
+/* The metrics that every profile starts with. */
+enum { METRIC_VISITS, METRIC_TIME, METRIC_SHORTEST, METRIC_LONGEST, BASIC_METRICS };
+
+/* The call path of the program. It has no region, so that the different programs of one job share it. */
+enum { ROOT_CALLPATH = 0 };
+
+struct cell {
+    def_id row, location;
+    union value value;
+};
+
+struct member_thread {
+    def_id location;
+    uint64_t event_bytes, last_tick;
+};
+
+/* What a snapshot's region became. */
+struct member_region {
+    bool is_resolved;
+    def_id region;    /* NO_ID if it is not shown */
+    def_id parameter; /* variants only, as are the next three */
+    def_id parameter_name;
+    enum parameter_type value_type;
+    union value value; /* a string's id, or the number */
+};
+
+struct member_handle {
+    enum kind kind;
+    def_id id;
+};
+
+/* One process. The arrays translate the numbers in its snapshot and its raw events. */
+struct member {
+    struct snapshot_process facts; /* without its strings */
+    bool is_missing;               /* it left no snapshot */
+    def_id process, program, cause;
+    ARRAY(def_id) command;
+    ARRAY(struct member_thread) threads;
+    ARRAY(struct member_region) regions;
+    ARRAY(struct member_handle) handles;
+    ARRAY(def_id) metrics;
+    char *details; /* its object in run.json */
+};
+
+struct module_symbols {
+    def_id path, build_id;
+    struct symbols *symbols;
+};
+
+struct part {
+    struct definitions definitions;
+    ARRAY(struct cell) cells;
+    ARRAY(struct member) members;
+    ARRAY(struct module_symbols) modules;
+};
+
+/* On failure the part is as good as before, but lacks this process. */
+bool part_add_snapshot(struct part *part, const void *bytes, size_t size, struct problem *problem);
+
+/* All the snapshots of an experiment directory. A rank without a readable one becomes a missing member and a note. */
+bool part_add_directory(struct part *part, const char *directory, struct problem *problem);
+
+void part_add_missing(struct part *part, uint32_t rank);
+void part_free(struct part *part);
+
+/* These clean the text first. */
+def_id part_text(struct part *part, const char *text);
+__attribute__((format(printf, 2, 3))) def_id part_format(struct part *part, const char *format, ...);
+void part_note(struct part *part, def_id text);
+
+/* Records that memory ran out unless `succeeded`, and returns that. */
+static inline bool part_check(struct part *part, bool succeeded)
+{
+    part->definitions.failed |= !succeeded;
+    return succeeded;
+}
+
+/* The first member that is not missing. It speaks for the job where processes may differ, as in their command. */
+const struct member *part_leader(const struct part *part);

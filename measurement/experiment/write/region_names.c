@@ -1,0 +1,148 @@
+#include "region_names.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WORD(name, word) word,
+const char *const paradigm_words[PARADIGM_COUNT] = {INSTR_PARADIGMS(WORD)};
+const char *const role_words[ROLE_COUNT] = {INSTR_ROLES(WORD)};
+
+struct region_def plain_region(struct part *part, enum paradigm paradigm, enum role role)
+{
+    struct region_def region = {.name = NO_ID, .mangled = NO_ID, .file = part_text(part, "")};
+    region.paradigm = part_text(part, paradigm_words[paradigm]);
+    region.role = part_text(part, role_words[role]);
+    return region;
+}
+
+static struct symbols *open_module(struct part *part, const struct snapshot_module *module)
+{
+    struct symbols *symbols = symbols_open(module->path, module->build_id, module->build_id_size);
+    /* A process still has its own executable, even if that has been rebuilt or removed. */
+    if (!symbols && module->build_id_size)
+        symbols = symbols_open("/proc/self/exe", module->build_id, module->build_id_size);
+    if (!symbols)
+        part_note(part, part_format(part,
+                                    "'%s' has been rebuilt or removed since the program started, so its functions are "
+                                    "shown as addresses.",
+                                    module->path));
+    return symbols;
+}
+
+static struct symbols *symbols_for(struct part *part, const struct snapshot *snapshot,
+                                   const struct snapshot_region *region)
+{
+    if (region->module == NO_ID)
+        return NULL;
+    const struct snapshot_module *module = &snapshot->modules.items[region->module];
+    struct module_symbols wanted = {.path = part_text(part, module->path)};
+    /* As text, because a trace lists all strings. */
+    char build_id[2 * 64 + 1] = "";
+    for (size_t i = 0; i < module->build_id_size && 2 * i + 2 < sizeof build_id; i++) {
+        build_id[2 * i] = "0123456789abcdef"[module->build_id[i] >> 4 & 15];
+        build_id[2 * i + 1] = "0123456789abcdef"[module->build_id[i] & 15];
+    }
+    wanted.build_id = part_text(part, build_id);
+    for (size_t i = 0; i < part->modules.count; i++)
+        if (part->modules.items[i].path == wanted.path && part->modules.items[i].build_id == wanted.build_id)
+            return part->modules.items[i].symbols;
+    if (!part_check(part, ARRAY_PUSH(&part->modules, wanted)))
+        return NULL;
+    return part->modules.items[part->modules.count - 1].symbols = open_module(part, module);
+}
+
+static const char *module_path(const struct snapshot *snapshot, const struct snapshot_region *region)
+{
+    return region->module == NO_ID ? "" : snapshot->modules.items[region->module].path;
+}
+
+static def_id name_function(struct part *part, const struct snapshot *snapshot, const struct snapshot_region *function,
+                            struct region_def *region)
+{
+    struct symbols *symbols = symbols_for(part, snapshot, function);
+    const char *path = module_path(snapshot, function);
+    struct place place;
+    if (symbols && symbols_function(symbols, function->address, true, &place)) {
+        region->mangled = part_text(part, place.mangled);
+        region->file = part_text(part, place.file);
+        region->line = place.line;
+        return place.is_generated ? NO_ID : part_text(part, place.name);
+    }
+    if (symbols)
+        part_note(part,
+                  part_format(part, "'%s' is stripped of its symbols, so its functions are shown as addresses.", path));
+    return part_format(part, "%s+0x%" PRIx64, basename(path), function->address);
+}
+
+struct place place_of_call(struct part *part, const struct snapshot *snapshot, const struct snapshot_region *construct)
+{
+    struct symbols *symbols = symbols_for(part, snapshot, construct);
+    struct place place = {"", "", "", 0, false};
+    if (symbols)
+        symbols_instruction(symbols, construct->address - 1, &place);
+    return place;
+}
+
+static def_id name_construct(struct part *part, const struct snapshot *snapshot,
+                             const struct snapshot_region *construct, struct region_def *region)
+{
+    struct place place = place_of_call(part, snapshot, construct);
+    region->file = part_text(part, place.file);
+    region->line = place.line;
+    if (place.line)
+        return part_format(part, "%s @%s:%u", construct->name, basename(place.file), place.line);
+    return part_format(part, "%s @0x%08" PRIx64, construct->name, construct->address);
+}
+
+static def_id define_region(struct part *part, const struct snapshot *snapshot, const struct snapshot_region *given)
+{
+    struct region_def region = plain_region(part, given->paradigm, given->role);
+    region.flags = given->flags;
+    if (given->form == FORM_FUNCTION) {
+        region.name = name_function(part, snapshot, given, &region);
+    } else if (given->form == FORM_CONSTRUCT) {
+        region.name = name_construct(part, snapshot, given, &region);
+    } else {
+        region.name = part_text(part, given->name);
+        region.file = part_text(part, given->file);
+        region.line = given->line;
+    }
+    region.mangled = region.mangled == NO_ID ? region.name : region.mangled;
+    return region.name == NO_ID ? NO_ID : define(&part->definitions, KIND_REGION, &region);
+}
+
+static struct member_region add_parameter(struct part *part, struct member_region base,
+                                          const struct snapshot_region *variant)
+{
+    struct parameter_def parameter = {base.parameter, part_text(part, variant->name), NO_ID,
+                                      variant->value_type != PARAMETER_STRING};
+    parameter.value = part_text(part, variant->value);
+    base.parameter = define(&part->definitions, KIND_PARAMETER, &parameter);
+    base.parameter_name = define(&part->definitions, KIND_PARAMETER_NAME,
+                                 &(struct parameter_name_def){parameter.name, variant->value_type});
+    base.value_type = variant->value_type;
+    /* strtoull wraps a negative number round, to the same bits. */
+    base.value.count = parameter.is_numeric ? strtoull(variant->value, NULL, 10) : parameter.value;
+    return base;
+}
+
+const struct member_region *resolve_region(struct part *part, struct member *member, const struct snapshot *snapshot,
+                                           uint32_t region)
+{
+    struct member_region *resolved = member->regions.items;
+    while (!resolved[region].is_resolved) {
+        uint32_t next = region;
+        const struct snapshot_region *given = &snapshot->regions.items[next];
+        while (given->form == FORM_VARIANT && !resolved[given->base].is_resolved) {
+            next = given->base;
+            given = &snapshot->regions.items[next];
+        }
+        if (given->form == FORM_VARIANT)
+            resolved[next] = add_parameter(part, resolved[given->base], given);
+        else
+            resolved[next].region = define_region(part, snapshot, given);
+        resolved[next].is_resolved = true;
+    }
+    return &resolved[region];
+}

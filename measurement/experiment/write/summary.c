@@ -1,0 +1,179 @@
+#include "summary.h"
+
+#include "collectives.h"
+#include "layout.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Of several early endings, the first one is likely to have caused the others. */
+static def_id job_status(struct part *part)
+{
+    const struct member *first_to_end = NULL, *missing = NULL;
+    bool is_unfinished = false;
+    for (const struct member *member = part->members.items; member < part->members.items + part->members.count;
+         member++) {
+        if (member->is_missing)
+            missing = missing ? missing : member;
+        else if (member->facts.ending == ENDING_NONE)
+            is_unfinished = true;
+        else if (member->facts.ending == ENDING_EARLY &&
+                 (!first_to_end || member->facts.last_time < first_to_end->facts.last_time))
+            first_to_end = member;
+    }
+    def_id why = NO_ID;
+    if (first_to_end && part->members.count == 1)
+        why = first_to_end->cause;
+    else if (first_to_end)
+        why = part_format(part, "%s on rank %u", string_at(&part->definitions, first_to_end->cause),
+                          first_to_end->facts.rank);
+    else if (is_unfinished)
+        why = part_text(part, "killed");
+    else if (missing)
+        why = part_format(part, "no data from rank %u", missing->facts.rank);
+    if (why == NO_ID)
+        return part_text(part, STATUS_COMPLETE);
+    return part_format(part, STATUS_PARTIAL, string_at(&part->definitions, why));
+}
+
+static bool make_lines(struct lines *lines, size_t most)
+{
+    lines->items = calloc(most + 1, sizeof *lines->items);
+    return lines->items;
+}
+
+static bool list_hosts(const struct definitions *definitions, struct lines *hosts)
+{
+    bool *is_listed = calloc(count_of(definitions, KIND_STRING), sizeof *is_listed);
+    bool listed = is_listed && make_lines(hosts, count_of(definitions, KIND_PROCESS));
+    for (def_id id = 0; listed && id < count_of(definitions, KIND_PROCESS); id++) {
+        def_id host = process_at(definitions, id)->host;
+        if (!is_listed[host])
+            hosts->items[hosts->count++] = string_at(definitions, host);
+        is_listed[host] = true;
+    }
+    free(is_listed);
+    return listed;
+}
+
+static void count_threads(const struct definitions *definitions, struct manifest *summary)
+{
+    uint32_t count = count_of(definitions, KIND_LOCATION);
+    summary->fewest_threads = UINT32_MAX;
+    for (def_id id = 0; id < count; id++) {
+        uint32_t threads = location_at(definitions, id)->thread + 1;
+        if (id + 1 < count && location_at(definitions, id + 1)->thread)
+            continue;
+        summary->fewest_threads = threads < summary->fewest_threads ? threads : summary->fewest_threads;
+        summary->most_threads = threads > summary->most_threads ? threads : summary->most_threads;
+    }
+}
+
+bool summary_make(struct part *part, struct manifest *summary)
+{
+    const struct definitions *definitions = &part->definitions;
+    const struct member *leader = part_leader(part);
+    *summary = (struct manifest){.status = string_at(definitions, job_status(part)),
+                                 .start = (time_t)(leader->facts.first_time / 1000000000),
+                                 .ranks = count_of(definitions, KIND_PROCESS)};
+    const char **command = calloc(leader->command.count + 1, sizeof *command);
+    summary->command = command;
+    if (!command || !list_hosts(definitions, &summary->hosts) ||
+        !make_lines(&summary->throttled, count_of(definitions, KIND_REGION)) ||
+        !make_lines(&summary->notes, count_of(definitions, KIND_NOTE)))
+        return false;
+    for (size_t i = 0; i < leader->command.count; i++)
+        command[i] = string_at(definitions, leader->command.items[i]);
+    for (size_t i = 0; i < part->members.count; i++)
+        if ((double)part->members.items[i].facts.nanoseconds / 1e9 > summary->seconds)
+            summary->seconds = (double)part->members.items[i].facts.nanoseconds / 1e9;
+    for (def_id id = 0; id < count_of(definitions, KIND_REGION); id++)
+        if (region_at(definitions, id)->flags & REGION_THROTTLED)
+            summary->throttled.items[summary->throttled.count++] =
+                string_at(definitions, region_at(definitions, id)->name);
+    for (def_id id = 0; id < count_of(definitions, KIND_NOTE); id++)
+        summary->notes.items[summary->notes.count++] = string_at(definitions, note_at(definitions, id)->text);
+    count_threads(definitions, summary);
+    return !definitions->failed;
+}
+
+void summary_free(struct manifest *summary)
+{
+    free((void *)summary->command);
+    free(summary->hosts.items);
+    free(summary->throttled.items);
+    free(summary->notes.items);
+    *summary = (struct manifest){0};
+}
+
+static json_t *json_strings(const char *const *strings)
+{
+    json_t *array = json_array();
+    for (; *strings; strings++)
+        json_array_append_new(array, json_string(*strings));
+    return array;
+}
+
+static json_t *json_throttled(const struct definitions *definitions)
+{
+    json_t *array = json_array();
+    for (def_id id = 0; id < count_of(definitions, KIND_REGION); id++) {
+        const struct region_def *region = region_at(definitions, id);
+        if (region->flags & REGION_THROTTLED)
+            json_array_append_new(array,
+                                  json_pack("{ss ss ss sI}", "name", string_at(definitions, region->name),
+                                            "mangled_name", string_at(definitions, region->mangled), "file",
+                                            string_at(definitions, region->file), "line", (json_int_t)region->line));
+    }
+    return array;
+}
+
+/* The object is left open, for the processes to follow one by one. */
+static bool print_head(const struct part *part, const struct manifest *summary, FILE *file)
+{
+    char date[32];
+    struct tm universal;
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&summary->start, &universal));
+    json_t *head = json_pack("{si ss ss so ss sf sI so so so}", "format_version", RUN_FORMAT_VERSION, "generator",
+                             "instr " INSTR_VERSION, "status", summary->status, "command",
+                             json_strings(summary->command), "date", date, "seconds", summary->seconds, "ranks",
+                             (json_int_t)summary->ranks, "hosts", json_strings(summary->hosts.items), "throttled",
+                             json_throttled(&part->definitions), "notes", json_strings(summary->notes.items));
+    char *text = json_dumps(head, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    json_decref(head);
+    if (text)
+        fprintf(file, "%.*s,\n  \"processes\": [", (int)(strlen(text) - strlen("\n}")), text);
+    free(text);
+    return text;
+}
+
+struct listing {
+    FILE *file;
+    bool is_whole;
+};
+
+static void print_processes(void *data, const struct writer *processes)
+{
+    struct listing *listing = data;
+    listing->is_whole &= !processes->failed;
+    if (listing->is_whole)
+        fwrite(processes->bytes, 1, processes->size, listing->file);
+}
+
+bool run_json_write(const struct part *part, const struct manifest *summary, const struct transport *transport,
+                    FILE *file)
+{
+    struct listing listing = {file, !transport->rank && file && print_head(part, summary, file)};
+    struct writer processes = {0};
+    for (size_t i = 0; i < part->members.count; i++) {
+        const char *separator = transport->rank || i ? ",\n    " : "\n    ";
+        put_raw(&processes, separator, strlen(separator));
+        put_raw(&processes, part->members.items[i].details, strlen(part->members.items[i].details));
+    }
+    relay(transport, &processes, print_processes, &listing);
+    free(processes.bytes);
+    if (listing.is_whole)
+        fputs("\n  ]\n}\n", file);
+    return listing.is_whole;
+}

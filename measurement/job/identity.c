@@ -1,0 +1,95 @@
+#include "job/identity.h"
+
+#include "array.h"
+#include "clock.h"
+#include "files.h"
+#include "hash.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct job job;
+
+/* MPICH's launcher sets no variable for the job, but gives its proxies, the ranks' ancestors, the address of its own.
+ */
+static uint64_t hydra_id(void)
+{
+    static const char option[] = "--control-port";
+    char path[64], text[4096];
+    for (long ancestor = getppid(); ancestor > 1;) {
+        snprintf(path, sizeof path, "/proc/%ld/cmdline", ancestor);
+        memset(text, 0, sizeof text);
+        const char *found = NULL;
+        if (file_read(AT_FDCWD, path, text, sizeof text - 1))
+            found = memmem(text, sizeof text - 2, option, sizeof option);
+        if (found)
+            return hash_text(0, found + sizeof option);
+        /* "pid (name) state parent ..." */
+        snprintf(path, sizeof path, "/proc/%ld/stat", ancestor);
+        const char *name_end = file_read(AT_FDCWD, path, text, sizeof text) ? strrchr(text, ')') : NULL;
+        ancestor = name_end ? strtol(name_end + strlen(") S "), NULL, 10) : 0;
+    }
+    return 0;
+}
+
+/* Launchers that run inside others come first. */
+static const struct launcher {
+    const char *rank, *size;
+    const char *ids[3]; /* the first must be set */
+    uint64_t (*find_id)(void);
+} launchers[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}, NULL},
+    {"PMI_RANK", "PMI_SIZE", {NULL}, hydra_id},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", {"FLUX_JOB_ID"}, NULL},
+    {"PALS_RANKID", "PMI_SIZE", {"PALS_APID"}, NULL},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_STEP_ID", "SLURM_JOB_ID", "SLURM_RESTART_COUNT"}, NULL},
+    {"PMIX_RANK", "PMI_SIZE", {"PMIX_NAMESPACE"}, NULL},
+};
+
+static bool read_number(const char *variable, uint32_t *number)
+{
+    const char *text = getenv(variable);
+    char *end;
+    unsigned long value = text && *text ? strtoul(text, &end, 10) : ULONG_MAX;
+    if (value > INT_MAX || *end)
+        return false;
+    *number = (uint32_t)value;
+    return true;
+}
+
+static uint64_t id_from(const struct launcher *launcher)
+{
+    if (launcher->find_id)
+        return launcher->find_id();
+    if (!getenv(launcher->ids[0]))
+        return 0;
+    uint64_t id = 0;
+    for (size_t i = 0; i < LENGTH(launcher->ids) && launcher->ids[i]; i++)
+        id = hash_text(id, getenv(launcher->ids[i]));
+    return id;
+}
+
+void job_identify(void)
+{
+    for (const struct launcher *launcher = launchers; launcher < launchers + LENGTH(launchers); launcher++) {
+        job = (struct job){0};
+        if (!read_number(launcher->rank, &job.rank))
+            continue;
+        read_number(launcher->size, &job.size);
+        job.id = id_from(launcher);
+        if (job.id && job.size != 1)
+            return;
+        if (job.id)
+            break;
+    }
+    job_stand_alone();
+}
+
+void job_stand_alone(void)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    job = (struct job){hash_text(hash_number((uint64_t)getpid(), clock_nanoseconds()), host), 0, 1};
+}

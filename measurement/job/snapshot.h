@@ -1,0 +1,16 @@
+/* Snapshots: all that this process has measured, written as it stands, in the format of snapshot_format.h. Taking one
+ * changes nothing, waits for no thread, and allocates only if the writer does. Call inside a guard. */
+#pragma once
+
+#include "snapshot_format.h"
+#include "wire.h"
+
+/* While the core starts. The arguments are copied, as programs change theirs. */
+void snapshot_note_command(int count, char **arguments);
+char *const *snapshot_command(void); /* ends in NULL */
+
+/* `cause` says what ends the process, for ENDING_EARLY. */
+void snapshot_write(struct writer *writer, enum ending ending, const char *cause);
+
+/* Replaces this rank's file in the experiment directory in one step. On failure errno says why. */
+bool snapshot_save(enum ending ending, const char *cause);

@@ -1,0 +1,150 @@
+#include "location.h"
+
+#include "arena.h"
+#include "clock.h"
+#include "profile/tree.h"
+#include "profile/visits.h"
+#include "regions.h"
+#include "settings.h"
+
+#include <pthread.h>
+
+struct location location_unseen, location_unmeasured;
+INSTR_THREAD_LOCAL struct location *current_location = &location_unseen;
+bool locations_recording;
+
+static LIST(struct location) locations;
+static struct lock lock;
+static bool started;
+static pthread_key_t thread_end;
+static struct region *threads_region;
+
+struct location *locations_first(void)
+{
+    return acquire(locations.first);
+}
+
+static enum mode mode_in_force(void)
+{
+    if (!locations_recording || !clock_uses_counter)
+        return MODE_CAREFUL;
+    return settings.tracing ? MODE_TRACE : MODE_PROFILE;
+}
+
+void locations_record(bool on)
+{
+    lock_take(&lock);
+    poke(locations_recording, on);
+    FOR_LOCATIONS(location)
+        poke(location->mode, mode_in_force());
+    lock_release(&lock);
+}
+
+/* The first thread's tree grows from the program. OpenMP's workers branch off the paths that fork them, and all other
+ * threads stand under THREADS. */
+static bool plant_tree(struct location *location, struct region *program)
+{
+    if (!tree_start(location, program, program ? NULL : locations_first()->root))
+        return false;
+    if (location->paradigm == PARADIGM_PTHREAD)
+        location->top = tree_stem(location, location->root, threads_region, NULL);
+    return location->top;
+}
+
+static struct location *location_new(enum paradigm paradigm, struct region *program)
+{
+    struct location *location = arena_allocate_lines(sizeof *location);
+    if (!location)
+        return NULL;
+    location->paradigm = paradigm;
+    if (!plant_tree(location, program))
+        return NULL;
+    lock_take(&lock);
+    location->mode = mode_in_force();
+    LIST_APPEND(locations, location);
+    lock_release(&lock);
+    return location;
+}
+
+/* A thread that calls pthread_exit, or is cancelled, skips the exit hooks of what it has open. */
+static void end_thread(void *location)
+{
+    if (location == current_location)
+        visits_close_all(location, instr_busy_until());
+}
+
+struct location *location_self_slow(enum paradigm paradigm)
+{
+    struct guard guard;
+    if (!acquire(started) || !guard_begin(&guard))
+        return NULL;
+    struct location *location = location_new(paradigm, NULL);
+    if (location)
+        pthread_setspecific(thread_end, location);
+    guard.location = location ? location : &location_unmeasured;
+    guard_end(&guard);
+    return location;
+}
+
+bool locations_start(struct region *program)
+{
+    threads_region = instr_region_define(
+        &(struct instr_region_spec){.name = "THREADS", .paradigm = PARADIGM_PTHREAD, .role = ROLE_ARTIFICIAL});
+    locations_recording = true;
+    if (!program || !threads_region || pthread_key_create(&thread_end, end_thread) != 0)
+        return false;
+    struct guard guard;
+    guard_begin(&guard);
+    struct location *first = location_new(PARADIGM_MEASUREMENT_SYSTEM, program);
+    if (first) {
+        first->root->start = clock_now();
+        pthread_setspecific(thread_end, first);
+        guard.location = first;
+        publish(started, true);
+    }
+    guard_end(&guard);
+    return first;
+}
+
+/* Without the lock, which a thread that did not come along into the child of a fork may hold. */
+void locations_stop(void)
+{
+    poke(started, false);
+    poke(locations_recording, false);
+    current_location = &location_unmeasured;
+    FOR_LOCATIONS(location)
+        poke(location->mode, MODE_CAREFUL);
+}
+
+instr_thread instr_thread_self(enum paradigm paradigm)
+{
+    return current_location->top ? current_location : location_self_slow(paradigm);
+}
+
+uint32_t instr_thread_number(instr_thread thread)
+{
+    return thread ? thread->id : 0;
+}
+
+void instr_thread_idle_since(instr_thread thread, uint64_t time)
+{
+    if (thread)
+        poke(thread->idle_since, time);
+}
+
+uint64_t instr_busy_until(void)
+{
+    uint64_t now = clock_now(), idle_since = peek(current_location->idle_since);
+    return idle_since && idle_since < now ? idle_since : now;
+}
+
+void instr_waiting_for(int peer, int tag)
+{
+    struct location *self = current_location;
+    if (!self->top)
+        return;
+    poke(self->waiting.peer, peer);
+    poke(self->waiting.tag, tag);
+    poke(self->waiting.start, self->top->start);
+    poke(self->waiting.node, self->top);
+}

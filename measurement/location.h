@@ -1,0 +1,96 @@
+/* Locations: the threads of this process, each with its call tree and its stream of events.
+ *
+ * Owner  Only its own thread changes a location, except for `mode` and `idle_since`. Locations are never freed.
+ * Guard  Code that locks, allocates or calls into other libraries runs inside a guard. The thread then counts as
+ *        unmeasured, so that hooks in the program's malloc or in a signal handler do nothing, and errno is kept.
+ */
+#pragma once
+
+#include "map.h"
+#include "profile/node.h"
+#include "trace/stream.h"
+
+#include <errno.h>
+
+/* The one question that the function hooks ask. */
+enum mode {
+    MODE_CAREFUL, /* anything but the following */
+    MODE_PROFILE, /* recording, by the time-stamp counter */
+    MODE_TRACE,   /* the same, with a trace */
+};
+
+enum { MOST_TALLIES = 16 };
+
+struct location {
+    uint32_t mode;
+    int32_t until_review; /* visits before throttling is next considered */
+    struct node *top;     /* the innermost open visit */
+    struct node **slots;  /* the nodes, by parent and key */
+    size_t slot_mask;
+    struct stream stream;
+
+    struct location *next;
+    uint32_t id;
+    enum paradigm paradigm;
+    struct node *root; /* also the first node */
+    struct node *last_node;
+    size_t node_count;
+    uint64_t idle_since; /* or 0 */
+    int32_t until_patch; /* calls of dropped functions before patching is next tried */
+    struct map usages;   /* by function, for throttling */
+    struct map tallies[MOST_TALLIES];
+    struct waiting {
+        const struct node *node;
+        uint64_t start; /* of that node's visit */
+        int peer, tag;
+    } waiting;
+};
+
+/* Never NULL. It starts as `location_unseen`, and is `location_unmeasured` inside a guard, before the core has started
+ * and after it has stopped. Both of those are MODE_CAREFUL, and never written. */
+extern INSTR_THREAD_LOCAL struct location *current_location;
+extern struct location location_unseen, location_unmeasured;
+
+struct location *location_self_slow(enum paradigm paradigm);
+
+/* The calling thread's location, made on first use. NULL if the thread is not measured now. */
+static inline struct location *location_self(void)
+{
+    struct location *self = current_location;
+    return likely(self->top) ? self : location_self_slow(PARADIGM_PTHREAD);
+}
+
+/* The calling thread becomes the first location, with an open visit of the program. False without memory. */
+bool locations_start(struct region *program);
+
+/* For good: in the child of a fork, and at the end. */
+void locations_stop(void);
+
+struct location *locations_first(void);
+#define FOR_LOCATIONS(each) for (struct location *each = locations_first(); each; each = acquire(each->next))
+
+/* Changes whether events are recorded, on every thread. */
+void locations_record(bool on);
+extern bool locations_recording;
+
+struct guard {
+    struct location *location;
+    int error;
+};
+
+/* False if the thread was inside a guard already, so that it may hold a lock: then take none. guard_end is optional in
+ * that case. */
+static inline bool guard_begin(struct guard *guard)
+{
+    *guard = (struct guard){current_location, errno};
+    current_location = &location_unmeasured;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return guard->location != &location_unmeasured;
+}
+
+static inline void guard_end(const struct guard *guard)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    errno = guard->error;
+    current_location = guard->location;
+}

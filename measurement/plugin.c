@@ -1,0 +1,70 @@
+/* The experiment library, as a guest in the measured program. */
+#include "plugin.h"
+
+#include "conclude.h"
+#include "symbols.h"
+
+#include <fenv.h>
+#include <locale.h>
+
+/* The program may trap floating-point exceptions, and may have a locale that writes decimal commas. */
+struct host_state {
+    fenv_t arithmetic;
+    locale_t theirs, ours;
+};
+
+static void set_aside(struct host_state *state)
+{
+    feholdexcept(&state->arithmetic);
+    state->ours = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    state->theirs = uselocale(state->ours);
+}
+
+static void restore(const struct host_state *state)
+{
+    uselocale(state->theirs);
+    if (state->ours)
+        freelocale(state->ours);
+    fesetenv(&state->arithmetic);
+}
+
+static void list_functions(const char *path, bool with_files, plugin_visitor *visit, void *data)
+{
+    struct symbols *symbols = file_calls_hooks(path) ? symbols_open(path, NULL, 0) : NULL;
+    for (size_t i = 0; symbols && i < symbols_count(symbols); i++) {
+        struct place place;
+        uint64_t address = symbols_address(symbols, i);
+        if (symbols_function(symbols, address, with_files, &place))
+            visit(data, address, place.name, place.mangled, place.file);
+    }
+    symbols_close(symbols);
+}
+
+static bool write_experiment(const char *directory, const void *snapshot, size_t size,
+                             const struct transport *transport, struct problem *problem)
+{
+    struct host_state state;
+    set_aside(&state);
+    struct part part = {0};
+    part_add_snapshot(&part, snapshot, size, problem);
+    bool written = conclude(&part, transport, directory, problem);
+    part_free(&part);
+    restore(&state);
+    return written;
+}
+
+static bool merge_snapshots(const char *directory, struct problem *problem)
+{
+    struct host_state state;
+    set_aside(&state);
+    struct part part = {0};
+    *problem->text = '\0';
+    bool written = part_add_directory(&part, directory, problem) &&
+                   conclude(&part, &(struct transport){.size = 1}, directory, problem) && !*problem->text;
+    part_free(&part);
+    restore(&state);
+    return written;
+}
+
+__attribute__((visibility("default")))
+const struct plugin instr_plugin = {INSTR_VERSION, list_functions, write_experiment, merge_snapshots};

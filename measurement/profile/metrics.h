@@ -1,0 +1,14 @@
+/* Metrics that adapters add to call paths. */
+#pragma once
+
+#include "shared.h"
+
+struct metric {
+    struct metric *next;
+    uint32_t id;
+    enum value_type type;
+    bool is_traced;
+    const char *name, *unit, *description;
+};
+
+struct metric *metrics_first(void);

@@ -1,0 +1,45 @@
+/* A node is one call path on one thread. Recursion makes new nodes, so a node has at most one visit open and is that
+ * visit's stack frame too: a thread's stack is the chain of parents from its `top`. Nodes are never freed. */
+#pragma once
+
+#include "shared.h"
+#include "snapshot_format.h"
+
+/* The key of a node that is no longer to be entered. */
+#define KEY_NONE ((uintptr_t)1)
+
+struct node_value {
+    struct node_value *next;
+    struct metric *metric;
+    union value value;
+};
+
+struct node {
+    /* What every visit touches comes first, in one cache line. */
+    uintptr_t key;
+    struct node *parent;
+    uintptr_t stack; /* of the open visit of a function: its hook's frame */
+    uint64_t start;  /* of the open visit */
+    uint64_t visits, ticks, shortest, longest;
+
+    struct node *next_in_slot;
+    struct node *next; /* on this thread, in the order of making */
+    struct node *next_of_region;
+    union {
+        struct node *origin; /* stems: the other thread's path that this one continues */
+        struct usage *usage; /* what may be throttled: the sums of its region on this thread */
+    };
+    struct region *region; /* NULL in a stem that has an origin */
+    struct node_value *values;
+    uint32_t id; /* in the process; above its parent's and its origin's */
+    uint32_t region_id;
+    uint8_t flags; /* enum node_flag */
+    bool has_children;
+    bool pins_ancestors;
+};
+
+/* A stem has no visits of its own, and is never closed by a leave. */
+static inline bool node_is_floor(const struct node *node)
+{
+    return !node->parent || node->flags & NODE_STEM;
+}

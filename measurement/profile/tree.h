@@ -1,0 +1,29 @@
+/* A thread's call tree. Only that thread calls these. Making a node gives NULL without memory. */
+#pragma once
+
+#include "location.h"
+
+static inline struct node **tree_slot(const struct location *self, const struct node *parent, uintptr_t key)
+{
+    return &self->slots[((uintptr_t)parent + key) * 0x9e3779b97f4a7c15U >> 36 & self->slot_mask];
+}
+
+static inline struct node *tree_find(const struct location *self, const struct node *parent, uintptr_t key)
+{
+    struct node *node = *tree_slot(self, parent, key);
+    while (likely(node) && unlikely(peek(node->key) != key || node->parent != parent))
+        node = node->next_in_slot;
+    return node;
+}
+
+/* Inside a guard. The root is a visit of `region`, or a stem that continues `origin`. */
+bool tree_start(struct location *self, struct region *region, struct node *origin);
+
+/* Inside a guard. The stem below `parent` that stands for `region`, or continues `origin`. */
+struct node *tree_stem(struct location *self, struct node *parent, struct region *region, struct node *origin);
+
+/* Outside a guard. Finds or makes the child; NULL also if the region is not measured. */
+struct node *tree_child(struct location *self, struct node *parent, struct region *region);
+
+/* Ids are below this. */
+uint32_t tree_node_count(void);

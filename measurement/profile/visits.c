@@ -1,0 +1,228 @@
+#include "profile/visits.h"
+
+#include "clock.h"
+#include "profile/throttle.h"
+#include "profile/tree.h"
+#include "regions.h"
+#include "settings.h"
+
+/* More visits than this, open inside one that the user ends, are closed with it. */
+enum { MOST_CARRIED = 64 };
+
+static struct region *pause_region;
+
+void visit_open(struct location *self, struct node *node, uint64_t time)
+{
+    if (settings.tracing)
+        stream_enter(&self->stream, node->region_id, time);
+    node_open(self, node, time);
+}
+
+void visit_close(struct location *self, uint64_t time)
+{
+    node_close(self, self->top, time);
+    if (settings.tracing)
+        stream_leave(&self->stream, time);
+}
+
+static void add_time_so_far(struct node *node, uint64_t time)
+{
+    if (time > node->start)
+        poke(node->ticks, node->ticks + time - node->start);
+}
+
+void visit_suspend(struct location *self, uint64_t time)
+{
+    add_time_so_far(self->top, time);
+    publish(self->top, self->top->parent);
+    if (settings.tracing)
+        stream_leave(&self->stream, time);
+}
+
+void visits_close_through(struct location *self, const struct node *node, uint64_t time)
+{
+    while (self->top != node->parent)
+        visit_close(self, time);
+}
+
+void visits_close_beneath(struct location *self, const struct node *node, uint64_t time)
+{
+    const struct node *carried[MOST_CARRIED];
+    size_t count = 0;
+    while (self->top != node && count < MOST_CARRIED) {
+        carried[count++] = self->top;
+        visit_suspend(self, time);
+    }
+    visits_close_through(self, node, time);
+    while (count--) {
+        struct node *moved = tree_child(self, self->top, carried[count]->region);
+        if (moved) {
+            moved->stack = carried[count]->stack;
+            visit_open(self, moved, time);
+        }
+    }
+}
+
+void visits_close_all(struct location *self, uint64_t time)
+{
+    while (!node_is_floor(self->top))
+        visit_close(self, time);
+}
+
+bool visit_is_pause(const struct node *node)
+{
+    return node->region == peek(pause_region) && !node_is_floor(node);
+}
+
+static bool is_orphan(const struct node *node)
+{
+    if (node_is_floor(node))
+        return false;
+    return visit_is_pause(node) ? peek(locations_recording) : peek(node->region->state) == STATE_CLOSED;
+}
+
+void visits_close_orphans(struct location *self)
+{
+    while (is_orphan(self->top))
+        visit_close(self, clock_now());
+}
+
+bool instr_enter(instr_region region, uint64_t time)
+{
+    struct location *self = location_self();
+    if (unlikely(!self || !region || !peek(locations_recording)))
+        return false;
+    struct node *node = tree_find(self, self->top, region->key);
+    if (unlikely(!node)) {
+        visits_close_orphans(self);
+        node = tree_child(self, self->top, region);
+        if (!node)
+            return false;
+    }
+    visit_open(self, node, time);
+    return true;
+}
+
+static struct node *innermost_visit(const struct location *self, const struct region *region)
+{
+    for (struct node *node = self->top; node && !node_is_floor(node); node = node->parent)
+        if (likely(region_without_parameters(node->region) == region))
+            return node;
+    return NULL;
+}
+
+void instr_leave(instr_region region, uint64_t time)
+{
+    struct location *self = current_location;
+    const struct node *node = innermost_visit(self, region);
+    if (unlikely(!node))
+        return;
+    /* MPI_Pcontrol switches recording off inside its own visit. */
+    if (unlikely(self->top != node && visit_is_pause(self->top)))
+        visits_close_beneath(self, node, time);
+    else
+        visits_close_through(self, node, time);
+    if (unlikely(region->spec.paradigm == PARADIGM_COMPILER))
+        throttle_count_visit(self);
+}
+
+void instr_leave_user(instr_region region, uint64_t time)
+{
+    struct location *self = current_location;
+    if (!self->top || !region || peek(region->state) != STATE_MEASURED)
+        return;
+    visits_close_orphans(self);
+    const struct node *node = innermost_visit(self, region);
+    /* Once recording has been off, an end without a begin may be the end of one that went unseen. */
+    if (node != self->top && !peek(pause_region))
+        warn_of_bad_nesting(region,
+                            node ? "ends while another region or function is open inside it" : "ends but is not open");
+    if (node)
+        visits_close_beneath(self, node, time);
+}
+
+void warn_of_bad_nesting(const struct region *region, const char *how)
+{
+    instr_warn("the user region '%s' %s. Regions should nest like blocks; the call tree is repaired where they do not.",
+               region->spec.name, how);
+}
+
+/* The visit moves to a sibling. What it has called so far stays behind, and so must the time for that. */
+void instr_parameter(const char *name, enum parameter_type type, const char *value)
+{
+    struct location *self = current_location;
+    if (!self->top || node_is_floor(self->top) || !peek(locations_recording))
+        return;
+    struct node *node = self->top;
+    struct region *variant = region_variant(node->region, name, type, value);
+    struct node *sibling = variant ? tree_child(self, node->parent, variant) : NULL;
+    if (!sibling)
+        return;
+    uint64_t now = clock_now();
+    if (node->has_children)
+        add_time_so_far(node, now);
+    sibling->stack = node->stack;
+    node_open(self, sibling, node->has_children ? now : node->start);
+    INSTR_TRACE(PARAMETER, now, variant->id);
+}
+
+bool instr_recording(void)
+{
+    return peek(locations_recording);
+}
+
+/* The pause is a visit on the thread that asks for it, so that its time is not put down to the caller. */
+void instr_record(bool on)
+{
+    struct location *self = location_self();
+    if (!self || on == peek(locations_recording))
+        return;
+    if (!on) {
+        poke(pause_region, instr_region_define(&(struct instr_region_spec){
+                               .name = PAUSE_REGION, .paradigm = PARADIGM_USER, .role = ROLE_ARTIFICIAL}));
+        uint64_t now = clock_now();
+        instr_enter(peek(pause_region), now);
+        INSTR_TRACE(RECORDING, now, false);
+    }
+    struct guard guard;
+    guard_begin(&guard);
+    locations_record(on);
+    guard_end(&guard);
+    if (on) {
+        INSTR_TRACE(RECORDING, clock_now(), true);
+        visits_close_orphans(self);
+    }
+}
+
+instr_path instr_path_here(void)
+{
+    struct location *self = location_self();
+    return self ? self->top : NULL;
+}
+
+bool instr_branch_begin(instr_path path)
+{
+    struct location *self = instr_thread_self(PARADIGM_OPENMP);
+    if (!self || !path)
+        return false;
+    poke(self->idle_since, 0);
+    struct node *stem = tree_find(self, self->top, (uintptr_t)path);
+    struct guard guard;
+    if (unlikely(!stem) && guard_begin(&guard)) {
+        stem = tree_stem(self, self->top, NULL, path);
+        guard_end(&guard);
+    }
+    if (stem)
+        publish(self->top, stem);
+    return stem;
+}
+
+void instr_branch_end(uint64_t time)
+{
+    struct location *self = current_location;
+    if (!self->top)
+        return;
+    visits_close_all(self, time);
+    if (self->top->parent && self->top->origin)
+        publish(self->top, self->top->parent);
+}

@@ -1,0 +1,210 @@
+#include "settings.h"
+
+#include "adapter.h"
+#include "array.h"
+#include "messages.h"
+#include "text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX "INSTR_"
+#define BLANKS " \t\r\n"
+enum { LEAST_MEMORY = 256 << 10, LONGEST_NAME = 64 };
+
+struct settings settings;
+
+struct setting {
+    const char *name, *fallback, *words;
+    /* Stores the value and rewrites `text` in its plain form. Returns NULL, or what was expected. NULL itself for
+     * the variables of other commands. */
+    const char *(*parse)(struct setting *setting);
+    void *field;
+    char *text;
+};
+
+static void trim_and_lower(char *text)
+{
+    char *to = text;
+    for (const char *from = text + strspn(text, BLANKS); *from; from++)
+        *to++ = (char)tolower((unsigned char)*from);
+    while (to > text && strchr(BLANKS, to[-1]))
+        to--;
+    *to = '\0';
+}
+
+static bool is_among(const char *word, size_t size, const char *words)
+{
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (length == size && memcmp(word, words, size) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const char *parse_flag(struct setting *setting)
+{
+    trim_and_lower(setting->text);
+    size_t size = strlen(setting->text);
+    bool on = is_among(setting->text, size, "true yes on 1");
+    if (!on && !is_among(setting->text, size, "false no off 0"))
+        return "true or false";
+    *(bool *)setting->field = on;
+    free(setting->text);
+    setting->text = on ? "true" : "false";
+    return NULL;
+}
+
+/* By hand rather than by strtod, which follows the locale and raises floating-point exceptions. */
+static bool read_size(const char *text, uint64_t *size)
+{
+    unsigned __int128 number = 0, divisor = 1;
+    bool in_fraction = false;
+    for (int digits = 0; digits < 18 && (isdigit((unsigned char)*text) || (*text == '.' && !in_fraction)); text++) {
+        if (*text == '.') {
+            in_fraction = true;
+            continue;
+        }
+        number = number * 10 + (unsigned)(*text - '0');
+        divisor *= in_fraction ? 10 : 1;
+        digits++;
+    }
+    text += strspn(text, BLANKS);
+    static const char units[] = "kmgt";
+    const char *unit = *text ? strchr(units, *text) : NULL;
+    if (unit) {
+        number <<= 10 * (unit - units + 1);
+        text += strcmp(text + 1, "ib") == 0 ? 2 : 1;
+    }
+    *size = (uint64_t)(number / divisor);
+    return *size && number / divisor <= INT64_MAX && (!*text || strcmp(text, "b") == 0);
+}
+
+static const char *parse_size(struct setting *setting)
+{
+    char text[LONGEST_NAME];
+    snprintf(text, sizeof text, "%s", setting->text);
+    trim_and_lower(text);
+    uint64_t size = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 8;
+    if (strcmp(text, "auto") != 0 && !read_size(text, &size))
+        return "a size such as 512M or 1.5G";
+    *(uint64_t *)setting->field = size < LEAST_MEMORY ? LEAST_MEMORY : size;
+    return NULL;
+}
+
+static const char *parse_path(struct setting *setting)
+{
+    *(const char **)setting->field = setting->text;
+    return NULL;
+}
+
+static const char *parse_choice(struct setting *setting)
+{
+    trim_and_lower(setting->text);
+    return is_among(setting->text, strlen(setting->text), setting->words) ? parse_path(setting) : "one of: ";
+}
+
+__attribute__((unused)) static const char *parse_choices(struct setting *setting)
+{
+    trim_and_lower(setting->text);
+    char *to = setting->text, *rest;
+    for (char *word = strtok_r(to, ",;:" BLANKS, &rest); word; word = strtok_r(NULL, ",;:" BLANKS, &rest)) {
+        size_t size = strlen(word);
+        if (!is_among(word, size, setting->words))
+            return "a comma-separated list of: ";
+        if (to != setting->text)
+            *to++ = ',';
+        to = (char *)memmove(to, word, size) + size;
+    }
+    *to = '\0';
+    return parse_path(setting);
+}
+
+#define parse_other NULL
+
+static struct setting table[] = {
+#define SETTING(type, field, name, fallback, words, ...) {name, fallback, words, parse_##type, &settings.field, NULL},
+#include "settings.def"
+#undef SETTING
+};
+
+bool settings_load(struct problem *problem)
+{
+    size_t used = 0;
+    for (struct setting *setting = table; setting < table + LENGTH(table); setting++) {
+        const char *given = getenv(setting->name);
+        setting->text = strdup(given && *given ? given : setting->fallback);
+        if (!setting->text)
+            return fail(problem, "no memory to read %s", setting->name);
+        const char *expected = setting->parse ? setting->parse(setting) : NULL;
+        if (expected && used < sizeof problem->text)
+            used +=
+                (size_t)snprintf(problem->text + used, sizeof problem->text - used, "%s%s is '%.80s', but must be %s%s",
+                                 used ? "\n" : "", setting->name, given, expected, setting->words);
+    }
+    return !used;
+}
+
+static const struct setting *find(const char *name, size_t size)
+{
+    for (const struct setting *setting = table; setting < table + LENGTH(table); setting++)
+        if (strlen(setting->name) == size && memcmp(setting->name, name, size) == 0)
+            return setting;
+    return NULL;
+}
+
+const char *instr_setting(const char *name)
+{
+    const struct setting *setting = find(name, strlen(name));
+    return setting && setting->text ? setting->text : "";
+}
+
+/* Edits that turn `typed` into `known`. Leaving letters out is cheap, so that INSTR_TRACING finds INSTR_ENABLE_TRACING.
+ */
+static unsigned edit_distance(const char *typed, size_t size, const char *known)
+{
+    enum { OMISSION = 1, MISTAKE = 4 };
+    unsigned row[LONGEST_NAME + 1];
+    size = size < LONGEST_NAME ? size : LONGEST_NAME;
+    for (unsigned i = 0; i <= size; i++)
+        row[i] = i * MISTAKE;
+    for (; *known; known++) {
+        unsigned diagonal = row[0];
+        row[0] += OMISSION;
+        for (size_t i = 1; i <= size; i++) {
+            unsigned best = diagonal + (toupper((unsigned char)typed[i - 1]) == *known ? 0 : MISTAKE);
+            best = row[i] + OMISSION < best ? row[i] + OMISSION : best;
+            diagonal = row[i];
+            row[i] = row[i - 1] + MISTAKE < best ? row[i - 1] + MISTAKE : best;
+        }
+    }
+    return row[size];
+}
+
+void settings_warn_of_unknown(void)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        size_t size = strcspn(*entry, "=");
+        if (strncmp(*entry, PREFIX, strlen(PREFIX)) != 0 || find(*entry, size))
+            continue;
+        const struct setting *nearest = table;
+        for (const struct setting *setting = table; setting < table + LENGTH(table); setting++)
+            if (edit_distance(*entry, size, setting->name) < edit_distance(*entry, size, nearest->name))
+                nearest = setting;
+        warn_about(*entry, "unknown variable %.*s is ignored; did you mean %s?", (int)size, *entry, nearest->name);
+    }
+}
+
+void settings_print(FILE *file)
+{
+    for (const struct setting *setting = table; setting < table + LENGTH(table); setting++) {
+        if (!setting->parse)
+            continue;
+        fprintf(file, "%s=", setting->name);
+        print_shell_word(file, setting->text);
+        fputc('\n', file);
+    }
+}

@@ -1,0 +1,26 @@
+/* The settings of settings.def, read once from the environment before the program starts. */
+#pragma once
+
+#include "problem.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+typedef bool setting_flag;
+typedef uint64_t setting_size;
+typedef const char *setting_path, *setting_choice, *setting_choices, *setting_other;
+
+extern struct settings {
+#define SETTING(type, field, ...) setting_##type field;
+#include "settings.def"
+#undef SETTING
+} settings;
+
+/* On failure `problem` names every bad value, a line each. */
+bool settings_load(struct problem *problem);
+
+/* Warns of each INSTR_ variable that is none of ours. */
+void settings_warn_of_unknown(void);
+
+/* As a shell can source them. */
+void settings_print(FILE *file);

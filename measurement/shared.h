@@ -1,0 +1,47 @@
+/* Data that threads share. One thread owns a counter and may change it without a lock; snapshots read it from another
+ * thread or a signal handler. Lists only grow, and an entry is complete before it is published. */
+#pragma once
+
+#include "adapter.h"
+
+#include <sched.h>
+
+#define peek(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define poke(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#define acquire(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define publish(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+
+/* Not pthread's mutex: that may be the program's own, or measured. Hold one only inside a guard (location.h). */
+struct lock {
+    bool held;
+};
+
+static inline bool lock_try(struct lock *lock)
+{
+    return !peek(lock->held) && !__atomic_exchange_n(&lock->held, true, __ATOMIC_ACQUIRE);
+}
+
+static inline void lock_take(struct lock *lock)
+{
+    while (!lock_try(lock))
+        sched_yield();
+}
+
+static inline void lock_release(struct lock *lock)
+{
+    publish(lock->held, false);
+}
+
+/* A list in the order of arrival, of structs that have the members `next` and `id`. Appending needs a lock. */
+#define LIST(type)          \
+    struct {                \
+        type *first, *last; \
+        uint32_t count;     \
+    }
+#define LIST_APPEND(list, entry)                                             \
+    do {                                                                     \
+        (entry)->id = (list).count++;                                        \
+        publish(*((list).last ? &(list).last->next : &(list).first), entry); \
+        (list).last = (entry);                                               \
+    } while (0)
+#define FOR_LIST(type, entry, first) for (type *entry = acquire(first); entry; entry = acquire(entry->next))
