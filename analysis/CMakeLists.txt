@@ -2,7 +2,10 @@ add_library(analysis_common STATIC common/remarks.c common/terminal.c)
 target_include_directories(analysis_common PUBLIC common)
 target_link_libraries(analysis_common PUBLIC experiment_read)
 
-add_executable(instr-score score/event_sizes.c score/generate.c score/groups.c score/main.c score/options.c
-               score/score.c score/table.c)
-target_link_libraries(instr-score PRIVATE analysis_common filter m)
+add_library(analysis_score STATIC score/event_sizes.c score/generate.c score/groups.c score/score.c score/table.c)
+target_include_directories(analysis_score PUBLIC score)
+target_link_libraries(analysis_score PUBLIC analysis_common filter m)
+
+add_executable(instr-score score/main.c score/options.c)
+target_link_libraries(instr-score PRIVATE analysis_score)
 install(TARGETS instr-score DESTINATION bin)

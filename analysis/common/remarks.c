@@ -1,8 +1,10 @@
 #include "remarks.h"
 
+#include "manifest.h"
 #include "terminal.h"
 
 #include <string.h>
+#include <unistd.h>
 
 struct remarks {
     FILE *out;
@@ -42,7 +44,7 @@ static size_t print_ranks(struct remarks *remarks, const json_t *processes, size
     if (last != leader)
         fprintf(remarks->out, "-%lld", rank_of(last));
     fputs(": ", remarks->out);
-    put_plain(remarks->out, status);
+    put_plain(remarks->out, strcmp(status, STATUS_RUNNING) == 0 ? "running when last saved" : status);
     if (json_is_number(seconds)) {
         fprintf(remarks->out, "; data end after %.2f", earliest);
         if (latest - earliest >= 0.01)
@@ -53,9 +55,14 @@ static size_t print_ranks(struct remarks *remarks, const json_t *processes, size
     return end;
 }
 
+static bool is_complete(const struct experiment *experiment)
+{
+    return strcmp(experiment_status(experiment), STATUS_COMPLETE) == 0;
+}
+
 static void print_status(struct remarks *remarks, const struct experiment *experiment)
 {
-    if (strcmp(experiment_status(experiment), "complete") == 0)
+    if (is_complete(experiment))
         return;
     begin_line(remarks, "Status: ", experiment_status(experiment));
     fputc('\n', remarks->out);
@@ -114,5 +121,19 @@ void print_remarks(FILE *out, const struct experiment *experiment)
             fputc('\n', out);
         }
     }
+    if (*experiment->run_problem.text) {
+        begin_line(&remarks,
+                   "Note: the run may not be complete, as its status is unknown: ", experiment->run_problem.text);
+        fputc('\n', out);
+    }
     print_status(&remarks, experiment);
+}
+
+void warn_if_incomplete(const struct experiment *experiment)
+{
+    if (is_complete(experiment) || isatty(STDOUT_FILENO))
+        return;
+    struct problem warning;
+    fail(&warning, "warning: the run's status is %s", experiment_status(experiment));
+    complain(warning.text);
 }

@@ -6,3 +6,6 @@
 
 /* Prints a blank line and then lines that start with "# ", or nothing if there is nothing to say. */
 void print_remarks(FILE *out, const struct experiment *experiment);
+
+/* One line on stderr if the run is not complete and stdout is no terminal, where `head` or a script could hide that. */
+void warn_if_incomplete(const struct experiment *experiment);

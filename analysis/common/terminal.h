@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-/* Writes control characters as \xNN, so that a name can neither steer the terminal nor start a line. */
+/* Writes text_cleaned(text), so that a name can neither steer the terminal nor start a line. */
 void put_plain(FILE *out, const char *text);
 
 /* Prints "<command>: <text>" on stderr. */

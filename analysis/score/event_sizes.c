@@ -117,7 +117,7 @@ double bytes_per_visit(const struct event_sizes *sizes, const struct definitions
     const char *name = string_at(definitions, region_at(definitions, region)->name);
     if (strcmp(string_at(definitions, region_at(definitions, region)->paradigm), "sampling") == 0)
         return 0;
-    bool is_off = strcmp(name, "MEASUREMENT OFF") == 0;
+    bool is_off = strcmp(name, PAUSE_REGION) == 0;
     bool is_entered = sizes->has_hits || (group != GROUP_SCOREP && !is_off);
     return (is_entered ? sizes->visit : 0) + (is_off ? MEASUREMENT_OFF_AND_ON : 0) +
            (is_root && group == GROUP_SCOREP ? sizes->program_visit : 0) + sizes->counters + extra_bytes(group, name);

@@ -11,6 +11,7 @@ static bool show_score(const struct options *options, const struct experiment *e
     struct score score;
     bool ok = score_profile(&score, experiment->profile, filter, options->counters, problem);
     if (ok) {
+        warn_if_incomplete(experiment);
         sort_rows(score.regions, score.region_count, options->sort_key);
         print_groups(&score, options->sort_key);
         if (options->lists_regions)

@@ -117,11 +117,11 @@ static void print_estimates(const struct score *score)
     printf("\nEstimated aggregate size of event trace:                   %s\n", as_size(all->bytes).of);
     printf("Estimated requirements for largest trace buffer (max_buf): %s\n", as_size(all->max_bytes).of);
     printf("Estimated memory requirements (SCOREP_TOTAL_MEMORY):       %s\n", as_size(memory).of);
-    printf("(hint: instr traces in bounded memory and needs no setting; filters make the trace smaller.\n");
     if (memory < 4096 * MEBIBYTE)
-        printf(" Score-P would need SCOREP_TOTAL_MEMORY=%s to avoid intermediate flushes.)\n\n", as_size(memory).of);
+        printf("(hint: When tracing set SCOREP_TOTAL_MEMORY=%s to avoid intermediate flushes\n", as_size(memory).of);
     else
-        printf(" Score-P, which can hold 4 GiB a process, could not avoid intermediate flushes.)\n\n");
+        printf("(warning: A process can hold 4 GiB, which is too little to avoid intermediate flushes\n");
+    printf(" in Score-P. instr needs no setting. Filtering USR regions makes the trace smaller.)\n\n");
 }
 
 static void print_group_table(const struct score *score, const struct widths *widths, bool is_after_filter,

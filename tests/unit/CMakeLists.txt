@@ -9,3 +9,5 @@ endfunction()
 
 unit_test(definitions experiment_model)
 unit_test(filter filter)
+unit_test(profile_round_trip experiment_write experiment_read m)
+unit_test(score analysis_score)

@@ -132,7 +132,8 @@ TEST(unreadable_and_endless_files_are_refused)
 TEST(a_written_pattern_matches_just_its_name)
 {
     const char *names[] = {"int* f(char [3])", "operator!", "a#b",        "a\\",       "a?", "ab",
-                           "EXCLUDE",          "mangled",   "two\nlines", "a\xc2\xa0", "*",  "é"};
+                           "EXCLUDE",          "mangled",   "two\nlines", "a\xc2\xa0", "*",  "é",
+                           "next\xc2\x85line"};
     for (size_t written = 0; written < LENGTH(names); written++) {
         char text[128];
         FILE *out = fmemopen(text, sizeof text, "w");

@@ -1,6 +1,7 @@
 #include "anchor.h"
 
 #include "cubex.h"
+#include "layout.h"
 #include "read_limits.h"
 #include "xml.h"
 
@@ -160,7 +161,7 @@ static bool add_parameter(struct reading *reading, struct frame parent, const ch
 static bool add_attribute(struct reading *reading, struct frame parent, const char **attributes)
 {
     const char *key = xml_attribute(attributes, "key"), *value = xml_attribute(attributes, "value");
-    if (parent.place == IN_REGION && strcmp(key, "instr::throttled") == 0 && strcmp(value, "true") == 0)
+    if (parent.place == IN_REGION && strcmp(key, ATTRIBUTE_THROTTLED) == 0 && strcmp(value, "true") == 0)
         record_of(reading, parent)->flags |= REGION_THROTTLED;
     if (parent.place == IN_GROUP && strcmp(key, "Creating location group") == 0)
         record_of(reading, parent)->fields[FIELD_OTHER_NAME] = define_string(reading->definitions, value);

@@ -1,6 +1,7 @@
 #include "experiment.h"
 
 #include "layout.h"
+#include "manifest.h"
 #include "read_limits.h"
 
 #include <errno.h>
@@ -67,9 +68,14 @@ static bool read_run(struct experiment *experiment, struct problem *problem)
 static bool open_directory(struct experiment *experiment, struct problem *problem)
 {
     char path[PATH_MAX];
-    if (!read_run(experiment, problem) || !path_in(experiment, FILE_PROFILE, path, problem))
+    if (!path_in(experiment, FILE_PROFILE, path, problem))
         return false;
-    if (access(path, F_OK) != 0 && errno == ENOENT)
+    bool has_profile = access(path, F_OK) == 0 || errno != ENOENT;
+    if (!read_run(experiment, problem)) {
+        struct problem cause = *problem;
+        return has_profile && fail(problem, "%s; to read the profile without it, name %s", cause.text, path);
+    }
+    if (!has_profile)
         return fail(problem, "%s holds no " FILE_PROFILE "%s", experiment->directory,
                     experiment->run ? ": was it measured with INSTR_ENABLE_PROFILING=false?"
                                     : "; name an experiment directory or a .cubex file");
@@ -77,10 +83,15 @@ static bool open_directory(struct experiment *experiment, struct problem *proble
     return experiment->profile;
 }
 
-static bool stands_for_its_directory(const char *path)
+/* A profile that was asked for by name is read whatever lies beside it. */
+static bool open_named_profile(struct experiment *experiment, const char *path, struct problem *problem)
 {
-    const char *slash = strrchr(path, '/'), *suffix = strrchr(path, '.');
-    return strcmp(slash ? slash + 1 : path, FILE_PROFILE) == 0 || (suffix && strcmp(suffix, ".otf2") == 0);
+    if (!read_run(experiment, &experiment->run_problem)) {
+        json_decref(experiment->run);
+        experiment->run = NULL;
+    }
+    experiment->profile = cubex_open(path, problem);
+    return experiment->profile;
 }
 
 bool experiment_open(struct experiment *experiment, const char *path, struct problem *problem)
@@ -89,14 +100,19 @@ bool experiment_open(struct experiment *experiment, const char *path, struct pro
     struct stat status;
     if (stat(path, &status) != 0)
         return fail(problem, "%s: %s", path, strerror(errno));
-    if (!S_ISDIR(status.st_mode) && !stands_for_its_directory(path)) {
+    const char *slash = strrchr(path, '/'), *suffix = strrchr(path, '.');
+    bool is_directory = S_ISDIR(status.st_mode), is_trace = suffix && strcmp(suffix, ".otf2") == 0;
+    if (!is_directory && !is_trace && strcmp(slash ? slash + 1 : path, FILE_PROFILE) != 0) {
         experiment->profile = cubex_open(path, problem);
         return experiment->profile;
     }
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
-    experiment->directory = strdup(S_ISDIR(status.st_mode) ? path : dirname(copy));
-    bool ok = experiment->directory ? open_directory(experiment, problem) : fail(problem, "out of memory");
+    experiment->directory = strdup(is_directory ? path : dirname(copy));
+    if (!experiment->directory)
+        return fail(problem, "out of memory");
+    bool ok =
+        is_directory || is_trace ? open_directory(experiment, problem) : open_named_profile(experiment, path, problem);
     if (!ok)
         experiment_close(experiment);
     return ok;
@@ -119,5 +135,5 @@ const char *run_text(const json_t *object, const char *key)
 const char *experiment_status(const struct experiment *experiment)
 {
     const char *status = run_text(experiment->run, "status");
-    return *status ? status : "complete";
+    return *status ? status : STATUS_COMPLETE;
 }

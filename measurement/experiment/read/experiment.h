@@ -7,8 +7,9 @@
 
 struct experiment {
     struct cubex *profile;
-    char *directory; /* NULL for a profile that stands alone */
-    json_t *run;     /* NULL without run.json, which Jansson's accessors take as an empty value */
+    char *directory;            /* NULL for a profile that stands alone */
+    json_t *run;                /* NULL without run.json, which Jansson's accessors take as an empty value */
+    struct problem run_problem; /* why the run.json beside a profile that was named is left out; else empty */
 };
 
 /* `path` is an experiment directory, a .cubex file, or a .otf2 file with a profile beside it. After a failure there is
