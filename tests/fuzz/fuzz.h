@@ -1,0 +1,11 @@
+/* What libFuzzer calls, and how a target reports a broken promise. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size);
+
+#define REQUIRE(condition) \
+    ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: %s does not hold\n", __FILE__, __LINE__, #condition), abort()))

@@ -1,0 +1,17 @@
+/* The input is the run.json of the experiment in the current directory, which tests/fuzz/run provides. */
+#include "fuzz.h"
+#include "layout.h"
+#include "remarks.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
+{
+    FILE *file = fopen(FILE_RUN, "w");
+    REQUIRE(file && fwrite(input, 1, size, file) == size && fclose(file) == 0);
+    struct experiment experiment;
+    struct problem problem;
+    REQUIRE(experiment_open(&experiment, FILE_PROFILE, &problem));
+    REQUIRE(experiment.run || *experiment.run_problem.text);
+    print_remarks(stdout, &experiment);
+    experiment_close(&experiment);
+    return 0;
+}
