@@ -1,11 +1,11 @@
-"""Writes CUBE4 profiles with known contents, in the forms that other tools give them. It shares no code with the product."""
+"""Writes CUBE4 profiles with known contents, in the forms that other tools give them, without the product's code."""
 import dataclasses
 import struct
 import tarfile
 import zlib
 from xml.sax.saxutils import escape, quoteattr
 
-CODES = {"UINT64": "Q", "INTEGER": "q", "UINT32": "I", "INT16": "h", "DOUBLE": "d"}
+CODES = {"UINT64": "Q", "INTEGER": "q", "UINT32": "I", "DOUBLE": "d"}
 
 
 @dataclasses.dataclass(eq=False)
@@ -45,19 +45,22 @@ class MadeProfile:
     compressed: bool = False
     visits_type: str = "UINT64"
 
+    def __post_init__(self):
+        self.calls = [call for root in self.roots for call in root.preorder()]
+        self.metrics = [("time", "DOUBLE", "INCLUSIVE"), ("visits", self.visits_type, "EXCLUSIVE")]
+        if any(call.hits is not None for call in self.calls):
+            self.metrics.append(("hits", "UINT64", "EXCLUSIVE"))
+
     def members(self):
-        calls = [call for root in self.roots for call in root.preorder()]
-        metrics = [("time", "DOUBLE", "INCLUSIVE"), ("visits", self.visits_type, "EXCLUSIVE")]
-        if any(call.hits is not None for call in calls):
-            metrics.append(("hits", "UINT64", "EXCLUSIVE"))
+        inclusive_order = [call for root in self.roots for call in [root] + root.expansion()]
         members = {}
-        for number, (name, data_type, kind) in enumerate(metrics):
-            order = [call for root in self.roots for call in [root] + root.expansion()] if name == "time" else calls
+        for number, (name, data_type, kind) in enumerate(self.metrics):
+            order = inclusive_order if kind == "INCLUSIVE" else self.calls
             rows = {position: self._row(call, name) for position, call in enumerate(order)}
             rows = {position: row for position, row in rows.items() if self.dense or any(row)}
             members[f"{number}.data"] = self._data(rows.values(), data_type)
             members[f"{number}.index"] = self._index(rows)
-        return members | {"anchor.xml": self._anchor(calls, metrics).encode()}
+        return members | {"anchor.xml": self.anchor()}
 
     def write(self, path):
         path.write_bytes(archive(self.members()))
@@ -92,9 +95,9 @@ class MadeProfile:
             streams += stream
         return b"ZCUBEX.DATA" + self._pack("Q", len(rows) + 1) + table + bytes(24) + streams
 
-    def _anchor(self, calls, metrics):
-        regions = {text: number for number, text in enumerate(dict.fromkeys(call.region() for call in calls))}
-        ids = {call: number for number, call in enumerate(calls)}
+    def anchor(self):
+        regions = {text: number for number, text in enumerate(dict.fromkeys(call.region() for call in self.calls))}
+        ids = {call: number for number, call in enumerate(self.calls)}
 
         def cnode(call):
             inside = [f'<parameter partype="{kind}" parkey="k" parvalue="1"/>' for kind in call.parameters]
@@ -112,13 +115,13 @@ class MadeProfile:
             '<?xml version="1.0" encoding="UTF-8"?>\n<cube version="4.4">\n<metrics>\n',
             *(f'<metric id="{number}" type="{kind}"><disp_name>{name}</disp_name><uniq_name>{name}</uniq_name>'
               f'<dtype>{data_type}</dtype><uom></uom><url></url><descr></descr></metric>\n'
-              for number, (name, data_type, kind) in enumerate(metrics)),
+              for number, (name, data_type, kind) in enumerate(self.metrics)),
             "</metrics>\n<program>\n",
             *(f'<region id="{number}" {text}</region>\n' for text, number in regions.items()),
             *map(cnode, self.roots),
             '</program>\n<system><systemtreenode Id="0"><name>node a</name><class>node</class>\n',
             *map(group, reversed(range(len(self.threads)))),  # a location's Id, not its place, gives its column
-            "</systemtreenode></system>\n</cube>\n"])
+            "</systemtreenode></system>\n</cube>\n"]).encode()
 
 
 def member(name, content):

@@ -82,14 +82,14 @@ static void on_doctype(void *data, const char *name, const char *system_id, cons
     stop_unless(xml, fail(xml->problem, "CUBE4 has no DOCTYPE"));
 }
 
-static bool feed(struct xml *xml, gzFile input, uint64_t member_size)
+static bool feed(struct xml *xml, gzFile input, const struct member *member)
 {
     bool is_plain = gzdirect(input);
     for (uint64_t total = 0;;) {
         void *buffer = XML_GetBuffer(xml->parser, CHUNK);
         if (!buffer)
             return fail(xml->problem, "out of memory");
-        int size = gzread(input, buffer, is_plain && member_size - total < CHUNK ? member_size - total : CHUNK);
+        int size = gzread(input, buffer, is_plain && member->size - total < CHUNK ? member->size - total : CHUNK);
         int error;
         gzerror(input, &error);
         if (size < 0 || error != Z_OK)
@@ -103,7 +103,7 @@ static bool feed(struct xml *xml, gzFile input, uint64_t member_size)
             return true;
         if (xml->since_tag > MOST_TEXT)
             return fail(xml->problem, "a text is longer than the limit of %d MiB", MOST_TEXT_MEBIBYTES);
-        if (total > MOST_TEXT && total / MOST_INFLATION > member_size)
+        if (total > MOST_TEXT && total / MOST_INFLATION > gzoffset(input) - member->offset)
             return fail(xml->problem, "it inflates to more than the limit of %d times its size", MOST_INFLATION);
     }
 }
@@ -133,7 +133,7 @@ bool xml_read(const struct member *member, const struct xml_handlers *handlers, 
     XML_SetElementHandler(xml.parser, on_start, on_end);
     XML_SetCharacterDataHandler(xml.parser, on_text);
     XML_SetStartDoctypeDeclHandler(xml.parser, on_doctype);
-    bool ok = feed(&xml, input, member->size);
+    bool ok = feed(&xml, input, member);
     if (!ok) {
         struct problem cause = *problem;
         fail(problem, "%s, line %lu: %s", member->name, (unsigned long)XML_GetCurrentLineNumber(xml.parser),
