@@ -34,6 +34,7 @@
         __attribute__((unused)) bool described = spelling->described;                                     \
         MPI_Fint outcome = MPI_SUCCESS;                                                                   \
         struct call call;                                                                                 \
+        call.first_index = !spelling->counts_from_zero;                                                   \
         EACH(KEEP, __VA_ARGS__)                                                                           \
         call_begin(&call, CALL_##Name, true, caller);                                                     \
         EACH(TAKE_REPLACEMENT, __VA_ARGS__)                                                               \

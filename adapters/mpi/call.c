@@ -32,6 +32,10 @@ static bool tracing;
 
 static INSTR_THREAD_LOCAL bool inside_call;
 
+/* Of a thread's run of failed polls, the trace keeps the first few, and then each whose number is a power of two. */
+enum { POLLS_ALWAYS_TRACED = 8 };
+static INSTR_THREAD_LOCAL uint64_t failed_polls;
+
 static bool has_word(const char *list, const char *word)
 {
     for (size_t length; *list; list += length + (list[length] == ',')) {
@@ -93,11 +97,20 @@ void call_begin(struct call *call, enum call_id id, bool fortran, const void *ca
     call->fortran = fortran;
     call->fruitless = false;
     call->loans = NULL;
+    if (unlikely(failed_polls >= POLLS_ALWAYS_TRACED))
+        instr_trace_mark();
     call->begin = region ? instr_now() : 0;
     call->recorded = region && instr_enter(region, call->begin);
     call->traced = call->recorded && tracing;
     if (call->row->before)
         call->row->before(call);
+}
+
+static void thin_out_polls(const struct call *call)
+{
+    failed_polls = call->fruitless && !call->nested ? failed_polls + 1 : 0;
+    if (failed_polls > POLLS_ALWAYS_TRACED && failed_polls & (failed_polls - 1))
+        instr_trace_rewind();
 }
 
 int call_end(struct call *call, int result)
@@ -113,6 +126,8 @@ int call_end(struct call *call, int result)
         account_visit(call);
         instr_leave(call->region, call->end);
     }
+    if (call->traced)
+        thin_out_polls(call);
     while (unlikely(call->loans)) {
         struct loan *loan = call->loans;
         call->loans = loan->next;

@@ -5,8 +5,8 @@
  *
  * Hooks     `before` may not pass an argument to MPI: it may be invalid, and would reach an error handler. So nearly
  *           all is observed by `after`, which runs once the library has accepted the arguments; otherwise `failed`
- * runs. Hooks run for unrecorded calls too, to keep track of objects. Members   Only those that the row names as
- * observed parameters are set. */
+ *           runs. Hooks run for unrecorded calls too, to keep track of objects.
+ * Members   Only those that the row names as observed parameters are set. */
 #pragma once
 
 #include "adapter.h"
@@ -65,7 +65,8 @@ struct call {
     uint64_t begin, end;
     int result;
     bool fortran, nested, recorded, traced;
-    bool fruitless; /* a poll that found nothing */
+    bool first_index; /* Fortran's number for the first request of a list */
+    bool fruitless;   /* a poll that found nothing */
 
     /* The arguments. Addresses are of C's objects or of Fortran's, so handles are read through HANDLE_AT. */
     MPI_Comm comm;

@@ -72,10 +72,10 @@ static int completed_count(const struct call *call)
     return call->row->completes == COMPLETES_ANY ? *call->indices != MPI_UNDEFINED : call->count;
 }
 
-/* The place in the list of the request that has status `i`. Fortran counts from 1. */
+/* The place in the list of the request that has status `i`. */
 static int completed_index(const struct call *call, int i)
 {
-    return call->row->completes >= COMPLETES_ANY ? call->indices[i] - call->fortran : i;
+    return call->row->completes >= COMPLETES_ANY ? call->indices[i] - (call->fortran && call->first_index) : i;
 }
 
 static void trace_tests(const struct call *call)

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -108,6 +109,15 @@ static void find_sentinels(struct sentinel *sentinels, size_t count)
     }
 }
 
+static bool counts_from_zero(const char *symbol)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length;
+    if (strstr(symbol, "any_f08_") || strstr(symbol, "some_f08_"))
+        PMPI_Get_library_version(version, &length);
+    return fnmatch("MPICH Version:[\t ]4.0[!0-9]*", version, 0) == 0;
+}
+
 void *fortran_routine_slow(struct spelling *spelling)
 {
     static atomic_bool have_sentinels;
@@ -125,6 +135,7 @@ void *fortran_routine_slow(struct spelling *spelling)
         find_sentinels(WITH_LENGTH(ignored));
         have_sentinels = true;
     }
+    spelling->counts_from_zero = counts_from_zero(spelling->name);
     spelling->routine = routine;
     errno = saved_errno;
     return routine;

@@ -9,7 +9,8 @@
 /* One symbol of one Fortran routine. */
 struct spelling {
     const char *name;
-    bool described; /* its choice buffers are array descriptors */
+    bool described;                /* its choice buffers are array descriptors */
+    _Atomic bool counts_from_zero; /* against the standard, in the indices of requests; known once `routine` is */
     void *_Atomic routine;
 };
 

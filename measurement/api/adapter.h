@@ -141,6 +141,11 @@ INSTR_EXPORT void instr_trace(enum event event, uint64_t time, const uint64_t *f
     instr_trace(EVENT_##event, time, (const uint64_t[]){__VA_ARGS__}, \
                 sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 
+/* A rewind takes the calling thread's events since the mark out of its trace, though not out of the profile. It does
+ * nothing if some of them have gone to disk, or if other visits are open than at the mark. */
+INSTR_EXPORT void instr_trace_mark(void);
+INSTR_EXPORT void instr_trace_rewind(void);
+
 /* ---- Threads ---- */
 
 typedef struct location *instr_thread;

@@ -121,3 +121,22 @@ void instr_trace(enum event event, uint64_t time, const uint64_t *fields, size_t
     if (self)
         stream_append(&self->stream, event, time, fields, count);
 }
+
+void instr_trace_mark(void)
+{
+    struct location *self = current_location;
+    struct stream *stream = &self->stream;
+    if (self->top)
+        stream->mark = (struct mark){stream->next, stream->time, stream->spilled, self->top};
+}
+
+void instr_trace_rewind(void)
+{
+    struct location *self = current_location;
+    struct stream *stream = &self->stream;
+    const struct mark *mark = &stream->mark;
+    if (!mark->next || mark->top != self->top || mark->spilled != stream->spilled || stream->has_ended)
+        return;
+    stream->time = mark->time;
+    publish(stream->next, mark->next);
+}

@@ -13,6 +13,11 @@ struct stream {
     uint64_t spilled; /* bytes in the file before the chunk */
     struct lock lock; /* against a snapshot, while the chunk is emptied */
     bool has_ended;
+    struct mark {
+        uint32_t *next;
+        uint64_t time, spilled;
+        const struct node *top;
+    } mark;
 };
 
 /* Any event of the calling thread, in the long form. Keeps errno. */

@@ -5,6 +5,11 @@ import subprocess
 import otf2
 from otf2 import events
 
+# python3-otf2 3.0 gives InterComm the fields of Comm before its own, and so cannot read one.
+InterComm = otf2.definitions.InterComm
+if any(field.name == "group" for field in InterComm._fields):
+    InterComm._fields = InterComm._fields[:1] + InterComm._fields[len(otf2.definitions.Comm._fields):]
+
 
 class Trace:
     """Reading one requires that otf2-print accepts it and that its visits nest."""

@@ -16,6 +16,10 @@ static const OTF2_CollectiveOp collectives[COLLECTIVE_COUNT] = {INSTR_COLLECTIVE
 _Static_assert(ROOT_NONE == OTF2_COLLECTIVE_ROOT_NONE && ROOT_SELF == OTF2_COLLECTIVE_ROOT_SELF &&
                    ROOT_THIS_GROUP == OTF2_COLLECTIVE_ROOT_THIS_GROUP,
                "roots pass unchanged");
+_Static_assert(TARGET_ALL == OTF2_UNDEFINED_UINT32 && (int)SYNC_PROCESS == OTF2_RMA_SYNC_LEVEL_PROCESS &&
+                   (int)SYNC_MEMORY == OTF2_RMA_SYNC_LEVEL_MEMORY && (int)WHENCE_START == OTF2_IO_SEEK_FROM_START &&
+                   (int)WHENCE_CURRENT == OTF2_IO_SEEK_FROM_CURRENT && (int)WHENCE_END == OTF2_IO_SEEK_FROM_END,
+               "so do targets, levels of synchronisation and origins of seeks");
 
 static bool translate_handle(const struct event_source *source, enum kind kind, uint64_t *field)
 {
@@ -91,6 +95,43 @@ static OTF2_ErrorCode write_metric(OTF2_EvtWriter *writer, const struct event_so
                                  &(OTF2_MetricValue){.unsigned_int = bits});
 }
 
+static OTF2_RmaAtomicType atomic_type(uint64_t type)
+{
+    return type == ATOMIC_ACCUMULATE         ? OTF2_RMA_ATOMIC_TYPE_ACCUMULATE
+           : type == ATOMIC_COMPARE_AND_SWAP ? OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP
+                                             : OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE;
+}
+
+static OTF2_ErrorCode write_open(OTF2_EvtWriter *writer, uint64_t time, OTF2_IoHandleRef handle, uint64_t flags)
+{
+    OTF2_IoAccessMode mode = !(flags & OPEN_WRITE) ? OTF2_IO_ACCESS_MODE_READ_ONLY
+                             : flags & OPEN_READ   ? OTF2_IO_ACCESS_MODE_READ_WRITE
+                                                   : OTF2_IO_ACCESS_MODE_WRITE_ONLY;
+    OTF2_IoCreationFlag creation = (flags & OPEN_CREATE ? OTF2_IO_CREATION_FLAG_CREATE : 0) |
+                                   (flags & OPEN_EXCLUSIVE ? OTF2_IO_CREATION_FLAG_EXCLUSIVE : 0) |
+                                   (flags & OPEN_NO_SEEK ? OTF2_IO_CREATION_FLAG_NO_SEEK : 0) |
+                                   (flags & OPEN_UNIQUE ? OTF2_IO_CREATION_FLAG_UNIQUE : 0);
+    OTF2_IoStatusFlag status = (flags & OPEN_APPEND ? OTF2_IO_STATUS_FLAG_APPEND : 0) |
+                               (flags & OPEN_DELETE_ON_CLOSE ? OTF2_IO_STATUS_FLAG_DELETE_ON_CLOSE : 0);
+    return OTF2_EvtWriter_IoCreateHandle(writer, NULL, time, handle, mode, creation, status);
+}
+
+static OTF2_ErrorCode write_access(OTF2_EvtWriter *writer, uint64_t time, const uint64_t *field)
+{
+    uint64_t flags = field[1], offset = field[4];
+    OTF2_AttributeList *attributes = offset == OFFSET_UNKNOWN ? NULL : OTF2_AttributeList_New();
+    if (attributes)
+        OTF2_AttributeList_AddUint64(attributes, ATTRIBUTE_OFFSET, offset);
+    OTF2_IoOperationMode mode = flags & IO_WRITES ? OTF2_IO_OPERATION_MODE_WRITE : OTF2_IO_OPERATION_MODE_READ;
+    OTF2_IoOperationFlag manner = (flags & IO_COLLECTIVE ? OTF2_IO_OPERATION_FLAG_COLLECTIVE : 0) |
+                                  (flags & IO_NONBLOCKING ? OTF2_IO_OPERATION_FLAG_NON_BLOCKING : 0);
+    OTF2_ErrorCode result =
+        OTF2_EvtWriter_IoOperationBegin(writer, attributes, time, field[0], mode, manner, field[2], field[3]);
+    if (attributes)
+        OTF2_AttributeList_Delete(attributes);
+    return result;
+}
+
 /* Most records take the event's fields as they come. */
 #define RECORD(name, Record, ...) \
     case EVENT_##name:            \
@@ -112,6 +153,29 @@ OTF2_ErrorCode event_write(OTF2_EvtWriter *writer, const struct event_source *so
         RECORD(MPI_REQUEST_CANCELLED, MpiRequestCancelled, field[0]);
         RECORD(MPI_COLLECTIVE_BEGIN, MpiCollectiveBegin);
         RECORD(MPI_COLLECTIVE_END, MpiCollectiveEnd, field[0], field[1], field[2], field[3], field[4]);
+        RECORD(MPI_REQUEST_TEST, MpiRequestTest, field[0]);
+        RECORD(MPI_ICOLLECTIVE_REQUEST, NonBlockingCollectiveRequest, field[0]);
+        RECORD(MPI_ICOLLECTIVE_COMPLETE, NonBlockingCollectiveComplete, field[0], field[1], field[2], field[3],
+               field[4], field[5]);
+
+        RECORD(RMA_WINDOW_CREATE, RmaWinCreate, field[0]);
+        RECORD(RMA_WINDOW_DESTROY, RmaWinDestroy, field[0]);
+        RECORD(RMA_COLLECTIVE_BEGIN, RmaCollectiveBegin);
+        RECORD(RMA_COLLECTIVE_END, RmaCollectiveEnd, field[0], field[1], field[2], ROOT_NONE, 0, 0);
+        RECORD(RMA_GROUP_SYNC, RmaGroupSync, field[0], field[1], field[2]);
+        RECORD(RMA_LOCK, RmaRequestLock, field[0], field[1], 0, field[2] ? OTF2_LOCK_SHARED : OTF2_LOCK_EXCLUSIVE);
+        RECORD(RMA_UNLOCK, RmaReleaseLock, field[0], field[1], 0);
+        RECORD(RMA_PUT, RmaPut, field[0], field[1], field[2], field[3]);
+        RECORD(RMA_GET, RmaGet, field[0], field[1], field[2], field[3]);
+        RECORD(RMA_ATOMIC, RmaAtomic, field[0], field[1], atomic_type(field[2]), field[3], field[4], field[5]);
+        RECORD(RMA_COMPLETE_LOCAL, RmaOpCompleteNonBlocking, field[0], field[1]);
+        RECORD(RMA_COMPLETE_REMOTE, RmaOpCompleteRemote, field[0], field[1]);
+
+        RECORD(IO_CLOSE, IoDestroyHandle, field[0]);
+        RECORD(IO_DELETE, IoDeleteFile, IO_PARADIGM_MPI, field[0]);
+        RECORD(IO_SEEK, IoSeek, field[0], (int64_t)field[1], field[2], field[3]);
+        RECORD(IO_ISSUED, IoOperationIssued, field[0], field[1]);
+        RECORD(IO_COMPLETE, IoOperationComplete, field[0], field[1], field[2]);
 
         RECORD(THREAD_FORK, ThreadFork, field[0], field[1]);
         RECORD(THREAD_JOIN, ThreadJoin, field[0]);
@@ -119,6 +183,10 @@ OTF2_ErrorCode event_write(OTF2_EvtWriter *writer, const struct event_source *so
         RECORD(TEAM_END, ThreadTeamEnd, field[0]);
         RECORD(LOCK_ACQUIRE, ThreadAcquireLock, field[0], field[1], field[2]);
         RECORD(LOCK_RELEASE, ThreadReleaseLock, field[0], field[1], field[2]);
+    case EVENT_IO_OPEN:
+        return write_open(writer, time, field[0], field[1]);
+    case EVENT_IO_BEGIN:
+        return write_access(writer, time, field);
     case EVENT_PARAMETER:
         return write_parameter(writer, source, time, &source->member->regions.items[field[0]]);
     case EVENT_METRIC:

@@ -8,6 +8,9 @@
 /* The first groups list the locations of each paradigm that has communicators. */
 enum { GROUP_MPI_LOCATIONS, GROUP_OPENMP_LOCATIONS, GROUP_PTHREAD_LOCATIONS, LOCATION_GROUPS };
 
+enum { IO_PARADIGM_MPI };
+enum { ATTRIBUTE_OFFSET };
+
 /* String 0 is the empty one. */
 static inline OTF2_StringRef string_reference(def_id string)
 {

@@ -195,6 +195,34 @@ static void write_communicators(struct catalogue *catalogue)
     }
 }
 
+static void write_windows(struct catalogue *catalogue)
+{
+    if (count_of(catalogue->definitions, KIND_WINDOW))
+        WRITE(ParadigmProperty, OTF2_PARADIGM_MPI, OTF2_PARADIGM_PROPERTY_RMA_WIN_NAME_TEMPLATE, OTF2_TYPE_STRING,
+              (OTF2_AttributeValue){.stringRef = word(catalogue, "Win ${id}")});
+    FOR_IDS(id, KIND_WINDOW) {
+        const struct handle_def *window = entry_at(catalogue->definitions, KIND_WINDOW, id);
+        WRITE(RmaWin, id, string_reference(window->name), window->parent, OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
+    }
+}
+
+/* Each opening of a file is both a file and a handle, with one number. */
+static void write_files(struct catalogue *catalogue)
+{
+    if (!count_of(catalogue->definitions, KIND_FILE))
+        return;
+    OTF2_StringRef mpi_io = word(catalogue, "MPI-IO"), offset = word(catalogue, "Offset");
+    WRITE(IoParadigm, IO_PARADIGM_MPI, mpi_io, mpi_io, OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0,
+          NULL, NULL, NULL);
+    WRITE(Attribute, ATTRIBUTE_OFFSET, offset, word(catalogue, "Where in the file an access starts"), OTF2_TYPE_UINT64);
+    FOR_IDS(id, KIND_FILE) {
+        const struct handle_def *file = entry_at(catalogue->definitions, KIND_FILE, id);
+        WRITE(IoRegularFile, id, string_reference(file->name), 0);
+        WRITE(IoHandle, id, string_reference(file->name), id, IO_PARADIGM_MPI, OTF2_IO_HANDLE_FLAG_NONE, file->parent,
+              OTF2_UNDEFINED_IO_HANDLE);
+    }
+}
+
 static void write_metrics_and_parameters(struct catalogue *catalogue)
 {
     static const OTF2_ParameterType types[PARAMETER_TYPE_COUNT] = {
@@ -244,6 +272,8 @@ bool trace_definitions_write(OTF2_Archive *archive, struct part *part, const str
     write_regions(&catalogue);
     write_groups(&catalogue);
     write_communicators(&catalogue);
+    write_windows(&catalogue);
+    write_files(&catalogue);
     write_metrics_and_parameters(&catalogue);
     return !part->definitions.failed;
 }
