@@ -42,3 +42,5 @@ foreach(compiler cc c++ gcc g++ gfortran clang clang++ flang mpicc mpicxx mpic++
     file(CREATE_LINK instr ${CMAKE_CURRENT_BINARY_DIR}/instr-${compiler} SYMBOLIC)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/instr-${compiler} DESTINATION bin)
 endforeach()
+
+add_subdirectory(info)

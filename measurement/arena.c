@@ -11,6 +11,7 @@ enum { BLOCK_SIZE = 1 << 20, ALIGNMENT = 16 };
 static struct lock lock;
 static char *next, *end;
 static uint64_t taken;
+static bool exhausted;
 
 static void *map_pages(size_t size)
 {
@@ -42,12 +43,16 @@ static void *allocate(size_t size, size_t alignment, bool capped)
     void *memory = capped && taken + size > settings.memory ? NULL : carve(size, alignment);
     taken += memory ? size : 0;
     lock_release(&lock);
-    if (!memory && capped)
-        instr_warn(
-            "measuring has used all its memory (INSTR_TOTAL_MEMORY=%s). Call paths that are new from here on are "
-            "dropped, and their time stays with their callers.",
-            instr_setting("INSTR_TOTAL_MEMORY"));
+    if (!memory && capped && !__atomic_exchange_n(&exhausted, true, __ATOMIC_RELAXED))
+        instr_warn("measuring has used all its memory (INSTR_TOTAL_MEMORY=%s). Call paths that are new from here on "
+                   "are dropped, and their time stays with their callers.",
+                   instr_setting("INSTR_TOTAL_MEMORY"));
     return memory;
+}
+
+bool arena_is_exhausted(void)
+{
+    return peek(exhausted);
 }
 
 void *arena_allocate(size_t size)

@@ -6,6 +6,7 @@
 
 #include <fenv.h>
 #include <locale.h>
+#include <stdio.h>
 
 /* The program may trap floating-point exceptions, and may have a locale that writes decimal commas. */
 struct host_state {
@@ -40,6 +41,16 @@ static void list_functions(const char *path, bool with_files, plugin_visitor *vi
     symbols_close(symbols);
 }
 
+static void find_source(const char *path, uint64_t address, char source[PATH_MAX])
+{
+    struct symbols *symbols = symbols_open(path, NULL, 0);
+    struct place place = {.file = ""};
+    if (symbols)
+        symbols_instruction(symbols, address, &place);
+    snprintf(source, PATH_MAX, "%s", place.file);
+    symbols_close(symbols);
+}
+
 static bool write_experiment(const char *directory, const void *snapshot, size_t size,
                              const struct transport *transport, struct problem *problem)
 {
@@ -67,4 +78,4 @@ static bool merge_snapshots(const char *directory, struct problem *problem)
 }
 
 __attribute__((visibility("default")))
-const struct plugin instr_plugin = {INSTR_VERSION, list_functions, write_experiment, merge_snapshots};
+const struct plugin instr_plugin = {INSTR_VERSION, list_functions, find_source, write_experiment, merge_snapshots};

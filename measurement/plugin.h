@@ -4,6 +4,7 @@
 #include "problem.h"
 #include "transport.h"
 
+#include <limits.h>
 #include <stdint.h>
 
 #define PLUGIN_SYMBOL "instr_plugin"
@@ -15,6 +16,9 @@ struct plugin {
 
     /* Visits every function of a file that calls the hooks. */
     void (*list_functions)(const char *path, bool with_files, plugin_visitor *visit, void *data);
+
+    /* The source file of an instruction, or "". */
+    void (*find_source)(const char *path, uint64_t address, char source[PATH_MAX]);
 
     /* Collective. True on all ranks if the profile is written. Rank 0 may get a problem even so. */
     bool (*write_experiment)(const char *directory, const void *snapshot, size_t size,

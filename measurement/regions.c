@@ -4,6 +4,7 @@
 #include "hash.h"
 #include "location.h"
 #include "modules.h"
+#include "plugin_loader.h"
 
 struct map regions_by_address;
 static struct map by_description;
@@ -80,6 +81,8 @@ instr_region instr_region_at(instr_region construct, const void *code)
 static uint64_t hash_description(uint64_t hash, const struct region *draft)
 {
     const struct instr_region_spec *spec = &draft->spec;
+    if (spec->code)
+        return hash_text(hash_number(hash, spec->paradigm), spec->name);
     hash = hash_number(hash, (uint64_t)spec->line << 32 | spec->paradigm << 24 | spec->role << 16 | spec->flags << 8 |
                                  draft->value_type);
     return hash_text(hash_text(hash_number(hash, (uintptr_t)draft->base), spec->name),
@@ -90,8 +93,13 @@ static bool is_filtered(const struct region *draft)
 {
     const struct instr_region_spec *spec = &draft->spec;
     bool filterable = spec->paradigm == PARADIGM_USER || spec->paradigm == PARADIGM_COMPILER;
-    return filter_in_force && filterable && draft->form == FORM_NAMED && spec->role != ROLE_ARTIFICIAL &&
-           filter_excludes(filter_in_force, spec->name, NULL, spec->file);
+    if (!filter_in_force || !filterable || draft->form != FORM_NAMED || spec->role == ROLE_ARTIFICIAL)
+        return false;
+    char found[PATH_MAX] = "";
+    const struct plugin *plugin = draft->module && filter_has_file_rules(filter_in_force) ? plugin_load() : NULL;
+    if (plugin)
+        plugin->find_source(draft->module->path, draft->address - draft->module->base - 1, found);
+    return filter_excludes(filter_in_force, spec->name, NULL, spec->file ? spec->file : found);
 }
 
 /* 128 bits of hash stand for the description, so that a look-up compares no strings. */
@@ -102,6 +110,8 @@ static struct region *described_by(struct region *draft)
     struct guard guard;
     if (region || !guard_begin(&guard))
         return region;
+    draft->address = (uintptr_t)draft->spec.code;
+    draft->module = module_at(draft->address);
     draft->state = is_filtered(draft) ? STATE_CLOSED : STATE_MEASURED;
     region = add(&by_description, first, second, draft);
     guard_end(&guard);
@@ -140,6 +150,6 @@ void region_drop(struct region *region, enum region_state state)
 void regions_unload(const struct module *module)
 {
     FOR_LIST(struct region, region, regions.first)
-        if (region->module == module)
+        if (region->module == module && region->form != FORM_NAMED)
             region_drop(region, STATE_UNLOADED);
 }

@@ -28,7 +28,7 @@ struct region {
     uint32_t id;
     enum region_form form;
     struct instr_region_spec spec;
-    struct module *module; /* functions and constructs; NULL for code outside any file */
+    struct module *module; /* of `address`; NULL for code outside any file */
     uintptr_t address;
     struct region *base; /* variants: the region that has one parameter fewer */
     const char *value;   /* variants: that of the parameter `spec.name` */

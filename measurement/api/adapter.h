@@ -49,6 +49,9 @@ struct instr_region_spec {
     enum paradigm paradigm; /* USER and COMPILER regions obey the filter; COMPILER regions may be throttled */
     enum role role;
     unsigned flags; /* REGION_DYNAMIC, REGION_PHASE */
+    /* In place of file and line, a return address. The name alone then identifies the region, and the first spec gives
+     * the rest. */
+    const void *code;
 };
 
 /* Equal specs give the same region, and only the first call locks. */
@@ -65,8 +68,9 @@ INSTR_EXPORT bool instr_enter(instr_region region, uint64_t time);
 /* Ends the innermost open visit of `region`, with all that is open inside it. Does nothing if there is none. */
 INSTR_EXPORT void instr_leave(instr_region region, uint64_t time);
 
-/* The same for a region whose end the user places. What is open inside it goes on, and bad nesting gets a warning. */
-INSTR_EXPORT void instr_leave_user(instr_region region, uint64_t time);
+/* For regions whose begin and end the user places. What is open inside one that ends goes on, with a warning. */
+INSTR_EXPORT void instr_enter_user(instr_region region);
+INSTR_EXPORT void instr_leave_user(instr_region region);
 
 /* Whether the filter or throttling has ended the recording of `region` for good. */
 INSTR_EXPORT bool instr_region_is_dropped(instr_region region);

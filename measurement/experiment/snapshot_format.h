@@ -35,7 +35,7 @@ enum ending {
 };
 
 enum region_form {
-    FORM_NAMED,
+    FORM_NAMED,     /* given a module, its place is that of the call that returns to its address */
     FORM_FUNCTION,  /* named by its address */
     FORM_CONSTRUCT, /* its name, and the place of the call that returns to its address */
     FORM_VARIANT,   /* its base with one more parameter */

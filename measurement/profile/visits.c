@@ -1,5 +1,6 @@
 #include "profile/visits.h"
 
+#include "arena.h"
 #include "clock.h"
 #include "profile/throttle.h"
 #include "profile/tree.h"
@@ -74,6 +75,11 @@ bool visit_is_pause(const struct node *node)
     return node->region == peek(pause_region) && !node_is_floor(node);
 }
 
+bool visits_may_have_gaps(void)
+{
+    return peek(pause_region) || arena_is_exhausted();
+}
+
 static bool is_orphan(const struct node *node)
 {
     if (node_is_floor(node))
@@ -103,7 +109,7 @@ bool instr_enter(instr_region region, uint64_t time)
     return true;
 }
 
-static struct node *innermost_visit(const struct location *self, const struct region *region)
+struct node *visit_innermost(const struct location *self, const struct region *region)
 {
     for (struct node *node = self->top; node && !node_is_floor(node); node = node->parent)
         if (likely(region_without_parameters(node->region) == region))
@@ -114,7 +120,7 @@ static struct node *innermost_visit(const struct location *self, const struct re
 void instr_leave(instr_region region, uint64_t time)
 {
     struct location *self = current_location;
-    const struct node *node = innermost_visit(self, region);
+    const struct node *node = visit_innermost(self, region);
     if (unlikely(!node))
         return;
     /* MPI_Pcontrol switches recording off inside its own visit. */
@@ -124,27 +130,6 @@ void instr_leave(instr_region region, uint64_t time)
         visits_close_through(self, node, time);
     if (unlikely(region->spec.paradigm == PARADIGM_COMPILER))
         throttle_count_visit(self);
-}
-
-void instr_leave_user(instr_region region, uint64_t time)
-{
-    struct location *self = current_location;
-    if (!self->top || !region || peek(region->state) != STATE_MEASURED)
-        return;
-    visits_close_orphans(self);
-    const struct node *node = innermost_visit(self, region);
-    /* Once recording has been off, an end without a begin may be the end of one that went unseen. */
-    if (node != self->top && !peek(pause_region))
-        warn_of_bad_nesting(region,
-                            node ? "ends while another region or function is open inside it" : "ends but is not open");
-    if (node)
-        visits_close_beneath(self, node, time);
-}
-
-void warn_of_bad_nesting(const struct region *region, const char *how)
-{
-    instr_warn("the user region '%s' %s. Regions should nest like blocks; the call tree is repaired where they do not.",
-               region->spec.name, how);
 }
 
 /* The visit moves to a sibling. What it has called so far stays behind, and so must the time for that. */

@@ -46,4 +46,10 @@ void visits_close_orphans(struct location *self);
 /* Whether `node` stands for the time during which recording is off. */
 bool visit_is_pause(const struct node *node);
 
+/* The innermost open visit of `region` above the root or stem that the thread stands on, or NULL. */
+struct node *visit_innermost(const struct location *self, const struct region *region);
+
+/* Whether recording has ever been off or out of memory, so that an end may belong to a begin that went unseen. */
+bool visits_may_have_gaps(void);
+
 void warn_of_bad_nesting(const struct region *region, const char *how);

@@ -105,8 +105,10 @@ static def_id define_region(struct part *part, const struct snapshot *snapshot, 
         region.name = name_construct(part, snapshot, given, &region);
     } else {
         region.name = part_text(part, given->name);
-        region.file = part_text(part, given->file);
-        region.line = given->line;
+        struct place place = given->module == NO_ID ? (struct place){.file = given->file, .line = given->line}
+                                                    : place_of_call(part, snapshot, given);
+        region.file = part_text(part, place.file);
+        region.line = place.line;
     }
     region.mangled = region.mangled == NO_ID ? region.name : region.mangled;
     return region.name == NO_ID ? NO_ID : define(&part->definitions, KIND_REGION, &region);

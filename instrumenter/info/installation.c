@@ -1,0 +1,46 @@
+#include "files.h"
+#include "layout.h"
+#include "libclang.h"
+#include "topics.h"
+
+#include <otf2/OTF2_GeneralDefinitions.h>
+#include <stdio.h>
+#include <string.h>
+
+static void print_fact(const char *label, const char *text)
+{
+    printf("%-22s %s\n", label, text);
+}
+
+/* The adapters whose files start with `stem`, by the rest of their names. */
+static const char *adapters_named(const char *stem)
+{
+    struct words files = find_files(installed(INSTR_LIBRARY_DIR), format("%s*.so", stem));
+    const char *list = "";
+    for (size_t i = 0; i < files.count; i++) {
+        const char *name = path_name(files.items[i]) + strlen(stem);
+        list = format("%s%s%.*s", list, i ? ", " : "", (int)(strlen(name) - strlen(".so")), name);
+    }
+    return *list ? list : "none";
+}
+
+void print_installation(bool unused)
+{
+    (void)unused;
+    print_fact("Release:", INSTR_VERSION);
+    print_fact("Prefix:", path_resolved(installed(".")));
+    print_fact("Languages:", "C, C++ and Fortran, with GCC or LLVM");
+    print_fact("Source parser:", libclang_load(installed("bin/instr"))
+                                     ? format("libclang %d, %s", clang.version, clang.path)
+                                     : "none found, so every function gets hooks");
+    print_fact("MPI adapters:", format("%s; others are built on first use", adapters_named("libinstr-mpi-")));
+    print_fact("OpenMP runtime:", file_exists(LIBOMP_LIBRARY) ? LIBOMP_LIBRARY : LIBOMP_LIBRARY " is missing");
+#ifdef __x86_64__
+    print_fact("Call patching:", "yes");
+#else
+    print_fact("Call patching:", "no; the hooks of throttled functions return early");
+#endif
+    print_fact("Profiles:", "CUBE4");
+    print_fact("Traces:", "OTF2 " OTF2_VERSION);
+    print_fact("Format versions:", format(FILE_RUN " %d, snapshots %d", RUN_FORMAT_VERSION, SNAPSHOT_FORMAT_VERSION));
+}

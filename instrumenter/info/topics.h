@@ -1,0 +1,9 @@
+/* What instr-info can print, on stdout. */
+#pragma once
+
+#include "words.h"
+
+#include <stdbool.h>
+
+void print_variables(bool in_full);
+void print_installation(bool unused);

@@ -1,0 +1,93 @@
+"""Call trees, times and names of serial programs."""
+import pytest
+
+from harness.trace import Trace
+
+ALL = ("--select=all",)
+TREE = {
+    "main": 1, "main/branch": 2, "main/branch/leaf": 12, "main/leaf": 1, "main/nap": 2,
+    "main/descend": 1, "main/descend/descend": 1, "main/descend/descend/descend": 1,
+    "main/from_library": 1, "main/from_library/step": 4,
+}
+
+
+def build_tree(work, compiler, *flags):
+    work.build(compiler, "core/library.c", "-shared", "-fPIC", *flags, options=ALL, output="liblibrary.so")
+    return work.build(compiler, "core/tree.c", "-L.", "-llibrary", "-Wl,-rpath,$ORIGIN", *flags, options=ALL)
+
+
+@pytest.mark.parametrize("compiler, timer", [("gcc", "auto"), ("gcc", "clock_gettime"), ("clang", "auto")])
+def test_counts_times_and_places(work, compiler, timer):
+    profile = work.measure(build_tree(work, compiler), env={"INSTR_ENABLE_TRACING": "true", "INSTR_TIMER": timer})
+    assert (profile.process.stdout, profile.process.stderr) == ("errno kept: 1\n", "")
+    assert profile.by_path() == TREE
+    Trace(profile.directory).assert_agrees_with(profile)
+
+    nap = profile.path("main/nap")
+    assert 0.020 <= nap.total("min_time") and 0.060 <= nap.total("max_time")
+    assert nap.total("min_time") + nap.total("max_time") == pytest.approx(nap.total("time"))
+    assert nap.total("time") < profile.path("main").total("time") < profile.root.total("time")
+
+    assert profile.root.region.name == "program"
+    assert (profile.region("leaf").file, profile.region("leaf").line) == (str(work / "tree.c"), 10)
+    assert (profile.region("step").file, profile.region("step").line) == (str(work / "library.c"), 3)
+
+
+def test_times_agree_with_a_clock_of_the_kernel(work):
+    profile = work.measure(build_tree(work, "gcc"), env={"INSTR_ENABLE_TRACING": "true"})
+    trace = Trace(profile.directory)
+    (events,) = trace.events.values()
+    assert (events[-1].time - events[0].time) / trace.ticks_per_second == pytest.approx(profile.root.total("time"), rel=0.05)
+    assert events[-1].time / trace.ticks_per_second == pytest.approx((work / "experiment/run.json").stat().st_mtime, abs=30)
+
+
+def test_names_without_debug_information(work):
+    profile = work.measure(build_tree(work, "gcc", "-g0"))
+    assert profile.by_path() == TREE
+    assert (profile.region("leaf").file, profile.region("leaf").line) == ("", -1)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_cxx_names_are_demangled(work, compiler):
+    profile = work.measure(work.build(compiler, "core/names.cpp", options=ALL))
+    assert profile.by_path() == {
+        "main": 1,
+        "main/physics::Grid<double>::Grid()": 1,
+        "main/physics::Grid<double>::relax(double*, int)": 3,
+        "main/physics::Grid<double>::operator<(physics::Grid<double> const&) const": 1,
+        "main/solve(int)": 1,
+        "main/solve(double)": 2,
+    }
+    assert profile.region("solve(double)").mangled == "_Z5solved"
+
+
+def test_fortran_names_are_those_of_the_source(work):
+    profile = work.measure(work.build("gfortran", "core/names.f90"))
+    assert profile.by_path() == {
+        "simulation": 1, "simulation/bin_solve": 2, "simulation/bin_solve/physics::relax": 5,
+        "simulation/inner": 1, "simulation/inner/physics::relax": 1,
+    }
+    assert profile.region("bin_solve")[1:4] == ("bin_solve_", str(work / "names.f90"), 9)
+
+
+def test_fortran_names_without_debug_information(work):
+    visits = work.measure(work.build("gfortran", "core/names.f90", "-g0")).by_region()
+    assert (visits["bin_solve"], visits["physics::relax"], visits["inner"]) == (2, 6, 1)
+
+
+@pytest.mark.parametrize("rules, gone", [
+    ("INSTR_REGION_NAMES_BEGIN EXCLUDE bra* step INSTR_REGION_NAMES_END", {"branch", "step"}),
+    ("SCOREP_REGION_NAMES_BEGIN EXCLUDE * INCLUDE main leaf nap descend SCOREP_REGION_NAMES_END",
+     {"branch", "from_library", "step"}),
+    ("INSTR_FILE_NAMES_BEGIN EXCLUDE */library.c INSTR_FILE_NAMES_END", {"from_library", "step"}),
+])
+def test_filtered_functions_leave_their_callees_to_their_callers(work, rules, gone):
+    (work / "my filter").write_text(rules)
+    profile = work.measure(build_tree(work, "gcc"), env={"INSTR_FILTERING_FILE": "my filter"})
+    expected = {}
+    for path, visits in TREE.items():
+        if path.split("/")[-1] not in gone:
+            kept = "/".join(name for name in path.split("/") if name not in gone)
+            expected[kept] = expected.get(kept, 0) + visits
+    assert profile.by_path() == expected
+    assert (work / "experiment/instr.filter").read_text() == rules

@@ -1,0 +1,16 @@
+/* Greets, and with an argument waits for the end of its input. */
+#include <stdio.h>
+
+void greet(void)
+{
+    puts("hello");
+    fflush(stdout);
+}
+
+int main(int count, char **arguments)
+{
+    (void)arguments;
+    greet();
+    while (count > 1 && getchar() != EOF) {
+    }
+}
