@@ -25,7 +25,7 @@ static const struct {
     {"caf\xe9", "caf\\xe9"},
 };
 
-/* What a location did on a path. Without visits it did nothing there, or below. */
+/* What a location did on a path. Without ticks it did nothing there, or below. */
 struct truth {
     uint64_t visits, own_ticks, ticks;
     int64_t balance;
@@ -70,11 +70,11 @@ static void make_tree(struct job *job)
 static void make_location(struct job *job, uint32_t location)
 {
     for (uint32_t path = 0; path < job->path_count; path++) {
-        if (path && (!job->truths[job->parents[path]][location].visits || random_below(10) == 0))
+        if (path && (!job->truths[job->parents[path]][location].ticks || random_below(10) == 0))
             continue;
         struct truth *truth = &job->truths[path][location];
-        truth->visits = ((uint64_t)random_below(1 << 30) << random_below(32)) + 1;
-        truth->ticks = truth->own_ticks = random_below(1 << 20);
+        truth->visits = random_below(5) ? (uint64_t)random_below(1 << 30) << random_below(32) : 0;
+        truth->ticks = truth->own_ticks = 1 + random_below(1 << 20);
         truth->balance = random_below(4) ? 0 : mrand48();
     }
     for (uint32_t path = job->path_count - 1; path; path--)
@@ -107,7 +107,7 @@ static void put_location(struct writer *out, const struct job *job, uint32_t loc
     PUT_NUMBERS(out, RECORD_LOCATION, PARADIGM_PTHREAD, 0, 0, false, 0, 0);
     for (uint32_t path = 0; path < job->path_count; path++) {
         const struct truth *truth = &job->truths[path][location];
-        if (!truth->visits)
+        if (!truth->ticks)
             continue;
         PUT_NUMBERS(out, RECORD_NODE, first_id + path, path ? first_id + job->parents[path] + 1 : 0, 0,
                     job->regions[path] + 1, 0, truth->visits, truth->ticks, 1, 0);
@@ -196,6 +196,8 @@ static bool has_values_of(struct cubex *profile, def_id id, const struct truth *
                 cubex_read(profile, cubex_metric(profile, "balance"), id, balances, &problem) &&
                 cubex_read_real(profile, time, id, seconds, &problem) &&
                 cubex_read_exclusive(profile, time, id, own_seconds, &problem);
+    same = same && cubex_has_row(profile, cubex_metric(profile, "min_time"), id) &&
+           cubex_has_row(profile, cubex_metric(profile, "max_time"), id); /* which pycubexr needs */
     for (uint32_t i = 0; same && i < count; i++) {
         same = visits[i].count == truths[i].visits && balances[i].integer == truths[i].balance &&
                seconds[i] * TICKS_PER_SECOND == (double)truths[i].ticks &&

@@ -73,8 +73,12 @@ static void add_node(struct assembly *assembly, const struct snapshot_node *node
     if (state->is_hidden || node->origin != NO_ID)
         return;
     add_time(assembly, METRIC_TIME, state->path, state->ticks);
-    if (!node->visits)
+    if (!node->visits) {
+        /* pycubexr fails on a call path that has no row of these. */
+        define(&assembly->part->definitions, KIND_ROW, &(struct row_def){METRIC_SHORTEST, state->path});
+        define(&assembly->part->definitions, KIND_ROW, &(struct row_def){METRIC_LONGEST, state->path});
         return;
+    }
     add_cell(assembly, METRIC_VISITS, state->path, (union value){.count = node->visits});
     add_time(assembly, METRIC_SHORTEST, state->path, node->shortest <= node->longest ? node->shortest : node->longest);
     add_time(assembly, METRIC_LONGEST, state->path, node->longest);
