@@ -68,7 +68,7 @@ static bool index_call_tree(struct cubex *cubex, struct problem *problem)
 {
     uint32_t count = count_of(&cubex->definitions, KIND_CALLPATH);
     cubex->inclusive_positions = call_order(&cubex->definitions, true);
-    cubex->row = calloc(count_of(&cubex->definitions, KIND_LOCATION), sizeof *cubex->row);
+    cubex->row = calloc(count_of(&cubex->definitions, KIND_LOCATION) + 1, sizeof *cubex->row);
     def_id *ends = cubex->subtree_ends = calloc(count + 1, sizeof *ends);
     if (!cubex->inclusive_positions || !cubex->row || !ends)
         return fail(problem, "out of memory");
