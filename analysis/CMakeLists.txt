@@ -9,3 +9,5 @@ target_link_libraries(analysis_score PUBLIC analysis_common filter m)
 add_executable(instr-score score/main.c score/options.c)
 target_link_libraries(instr-score PRIVATE analysis_score)
 install(TARGETS instr-score DESTINATION bin)
+
+add_subdirectory(trace)

@@ -1,0 +1,157 @@
+#include "source.h"
+
+#include "layout.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define ANCHOR_SUFFIX ".otf2"
+
+static OTF2_ErrorCode library_error;
+
+static OTF2_ErrorCode keep_error(void *data, const char *file, uint64_t line, const char *function, OTF2_ErrorCode code,
+                                 const char *format, va_list arguments)
+{
+    (void)data, (void)file, (void)line, (void)function, (void)format, (void)arguments;
+    if (library_error == OTF2_SUCCESS && code > OTF2_SUCCESS)
+        library_error = code;
+    return code;
+}
+
+const char *take_library_error(void)
+{
+    const char *text = library_error ? OTF2_Error_GetDescription(library_error) : "not in OTF2's format";
+    library_error = OTF2_SUCCESS;
+    return text;
+}
+
+static bool has_suffix(const char *path, const char *suffix)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, suffix) == 0;
+}
+
+static bool explain_absence(const char *directory, struct problem *problem)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" FILE_EVENTS, directory, 0, 0);
+    if (access(path, F_OK) == 0)
+        return fail(problem,
+                    "%s holds no finished trace: the job still runs, or has died. Once it has ended, "
+                    "'instr-score --recover' makes a trace of what it left",
+                    directory);
+    return fail(problem, "%s holds no trace. To record one, run the program again with INSTR_ENABLE_TRACING=true",
+                directory);
+}
+
+static bool find_anchor(struct trace *trace, const char *path, struct problem *problem)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return fail(problem, "%s: %s", path, strerror(errno));
+    bool is_directory = S_ISDIR(status.st_mode), is_anchor = !is_directory && has_suffix(path, ANCHOR_SUFFIX);
+    if (!is_directory && !is_anchor && !has_suffix(path, ".cubex"))
+        return fail(problem, "%s: neither an experiment directory nor a " ANCHOR_SUFFIX " file", path);
+    char copy[PATH_MAX], anchor[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    const char *directory = is_directory ? path : dirname(copy);
+    if (snprintf(anchor, sizeof anchor, "%s/" TRACE_NAME ANCHOR_SUFFIX, directory) >= PATH_MAX)
+        return fail(problem, "%s: %s", path, strerror(ENAMETOOLONG));
+    trace->directory = strdup(directory);
+    trace->anchor = strdup(is_anchor ? path : anchor);
+    if (!trace->directory || !trace->anchor)
+        return fail(problem, "out of memory");
+    if (access(trace->anchor, R_OK) != 0)
+        return errno == ENOENT ? explain_absence(directory, problem)
+                               : fail(problem, "%s: %s", trace->anchor, strerror(errno));
+    return true;
+}
+
+static bool check_whole(const char *anchor, const char *suffix, struct problem *problem)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s%s", (int)(strlen(anchor) - strlen(ANCHOR_SUFFIX)), anchor, suffix);
+    enum file_state state = file_state(path);
+    return state == FILE_WHOLE || fail(problem, "%s: %s, and a trace cannot be read without its definitions", path,
+                                       state == FILE_MISSING ? "missing or unreadable" : "cut short or damaged");
+}
+
+static bool open_archive(struct trace *trace, struct problem *problem)
+{
+    struct trace_source *source = trace->source = calloc(1, sizeof *source);
+    if (!source || !(source->callbacks = new_event_callbacks()))
+        return fail(problem, "out of memory");
+    OTF2_Error_RegisterCallback(keep_error, NULL);
+    take_library_error();
+    uint64_t definition_chunk_size;
+    if (file_state(trace->anchor) == FILE_MISSING || !(source->reader = OTF2_Reader_Open(trace->anchor)) ||
+        OTF2_Reader_SetSerialCollectiveCallbacks(source->reader) ||
+        OTF2_Reader_GetChunkSize(source->reader, &source->chunk_size, &definition_chunk_size) ||
+        source->chunk_size < OTF2_CHUNK_SIZE_MIN || source->chunk_size > OTF2_CHUNK_SIZE_MAX)
+        return fail(problem, "%s: damaged, or no OTF2 anchor file (%s)", trace->anchor, take_library_error());
+    if (!check_whole(trace->anchor, ".def", problem) || !read_global_definitions(trace, problem))
+        return false;
+    return (!OTF2_Reader_OpenDefFiles(source->reader) && !OTF2_Reader_OpenEvtFiles(source->reader)) ||
+           fail(problem, "%s: cannot open its events (%s)", trace->anchor, take_library_error());
+}
+
+bool trace_open(struct trace *trace, const char *path, struct problem *problem)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    *trace = (struct trace){0};
+    bool opened = find_anchor(trace, path, problem) && open_archive(trace, problem);
+    if (!opened)
+        trace_close(trace);
+    return opened;
+}
+
+static void close_source(struct trace_source *source)
+{
+    if (source->reader)
+        OTF2_Reader_Close(source->reader);
+    if (source->callbacks)
+        OTF2_EvtReaderCallbacks_Delete(source->callbacks);
+    for (size_t i = 0; i < source->member_lists.count; i++)
+        free(source->member_lists.items[i]);
+    free(source->member_lists.items);
+    free(source->regions.items);
+    free(source->communicators.items);
+    free(source->windows.items);
+    free(source->contexts.items);
+    free(source->context_tree.items);
+    free(source->locations);
+    free(source);
+}
+
+void trace_close(struct trace *trace)
+{
+    if (trace->source)
+        close_source(trace->source);
+    definitions_free(&trace->definitions);
+    free(trace->communicators.items);
+    free(trace->event_counts);
+    free(trace->anchor);
+    free(trace->directory);
+    *trace = (struct trace){0};
+}
+
+uint32_t trace_member_index(const struct trace *trace, const struct trace_communicator *communicator, def_id location)
+{
+    const struct source_location *locations = trace->source->locations;
+    for (uint32_t index = 0; index < communicator->size; index++) {
+        def_id member = communicator->members[index];
+        if (member == location ||
+            (communicator->is_mpi && member != NO_ID && locations[member].process == locations[location].process))
+            return index;
+    }
+    return NO_ID;
+}

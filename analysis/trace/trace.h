@@ -1,0 +1,110 @@
+/* An OTF2 trace, ours or another tool's: its definitions, and a stream of events for each location.
+ *
+ * Ids       Regions, processes and locations are those of `definitions`, and so are not the file's. Processes go by
+ *           rising rank, locations by process and then by thread. Only CPU threads are locations. Names are cleaned
+ *           (text.h). Every id in an event is valid: an event that names something undefined is left out and counted.
+ * Time      In ticks since the trace began, with the clock offsets applied. It never falls within a stream.
+ * Damage    Without sound definitions a trace does not open. A stream that is missing, cut short or damaged ends early,
+ *           and says why. Nothing else is promised of events: visits need not nest, nor messages match.
+ * Cost      An open stream holds a file and up to two of its chunks, usually 1 MiB each. Any number may be open, but
+ *           one at a time for a location. Opening a trace raises the process's limit on open files.
+ * Threads   One thread only.
+ */
+#pragma once
+
+#include "definitions.h"
+#include "problem.h"
+
+/* An MPI communicator, the processes of an MPI window, or a team of threads. */
+struct trace_communicator {
+    bool is_mpi, is_openmp, is_window;
+    bool is_self;              /* it stands for each user alone, and has no members */
+    uint32_t size, first_size; /* they differ for an inter-communicator, whose second group follows its first */
+    /* Locations, by rank or thread number, or NO_ID for one that is undefined. MPI names a process by one thread. */
+    const def_id *members;
+};
+
+struct trace {
+    char *anchor, *directory; /* the .otf2 file, and where it lies */
+    struct definitions definitions;
+    def_id program; /* a region that stands for the whole program, and is never entered */
+    uint64_t ticks_per_second;
+    int64_t length;         /* as the definitions claim it, like the event counts */
+    uint64_t *event_counts; /* by location; they include records that streams leave out */
+    ARRAY(struct trace_communicator) communicators;
+    struct trace_source *source; /* private */
+};
+
+/* `path` is an experiment directory, a .otf2 file, or a .cubex file beside a trace. Where there is no trace, the
+ * problem says how to record one. After a failure there is nothing to close. */
+bool trace_open(struct trace *trace, const char *path, struct problem *problem);
+void trace_close(struct trace *trace); /* after its streams */
+
+/* Beside each type, the fields that it sets. Calling contexts of sampled traces arrive as visits. */
+enum trace_event_type {
+    TRACE_ENTER,               /* region */
+    TRACE_LEAVE,               /* region */
+    TRACE_MARK,                /* the program begins or ends, or recording is switched */
+    TRACE_SEND,                /* communicator, peer, tag, bytes */
+    TRACE_RECEIVE,             /* communicator, peer, tag, bytes */
+    TRACE_SEND_START,          /* communicator, peer, tag, bytes, request */
+    TRACE_SEND_COMPLETE,       /* request */
+    TRACE_RECEIVE_START,       /* request */
+    TRACE_RECEIVE_COMPLETE,    /* communicator, peer, tag, bytes, request */
+    TRACE_CANCELLED,           /* request */
+    TRACE_COLLECTIVE,          /* communicator, operation, root, bytes (sent), received; at the operation's end */
+    TRACE_COLLECTIVE_START,    /* request */
+    TRACE_COLLECTIVE_COMPLETE, /* as TRACE_COLLECTIVE, and request */
+    TRACE_FORK,
+    TRACE_JOIN,
+    TRACE_TEAM_BEGIN,    /* communicator */
+    TRACE_TEAM_END,      /* communicator */
+    TRACE_LOCK_ACQUIRE,  /* lock, order */
+    TRACE_LOCK_RELEASE,  /* lock, order */
+    TRACE_TASK_CREATE,   /* communicator, creator, generation */
+    TRACE_TASK_SWITCH,   /* the same; generation 0 is the thread's implicit task */
+    TRACE_TASK_COMPLETE, /* the same */
+    TRACE_THREAD_CREATE, /* sequence, which links these four within a process */
+    TRACE_THREAD_BEGIN,
+    TRACE_THREAD_END,
+    TRACE_THREAD_WAIT,
+};
+
+struct trace_event {
+    int64_t time;
+    enum trace_event_type type;
+    union {
+        def_id region, communicator;
+    };
+    union {
+        def_id peer;   /* a process */
+        uint32_t root; /* a rank in the communicator, or one of vocabulary.h's ROOT_ values */
+        uint32_t creator, order;
+    };
+    union {
+        uint32_t tag, generation;
+        enum collective operation;
+    };
+    union {
+        uint64_t request, sequence; /* unique within a process while in use */
+        uint64_t lock;              /* the same, whatever its paradigm */
+    };
+    uint64_t bytes, received;
+};
+
+/* NULL only without memory. */
+struct trace_stream *trace_stream_open(struct trace *trace, def_id location);
+void trace_stream_close(struct trace_stream *stream);
+
+/* The next few events, valid until the next call on this stream. Gives their number, which is 0 only at the end. */
+size_t trace_stream_read(struct trace_stream *stream, const struct trace_event **events);
+
+struct trace_stream_state {
+    uint64_t records;   /* read so far, to be held against `event_counts` */
+    uint64_t undefined; /* events left out because they name something undefined */
+    const char *damage; /* NULL, or a constant that goes on from "its events ...", such as "are cut short" */
+};
+struct trace_stream_state trace_stream_state(const struct trace_stream *stream);
+
+/* A location's place among a communicator's members, or NO_ID. It takes time in proportion to their number. */
+uint32_t trace_member_index(const struct trace *trace, const struct trace_communicator *communicator, def_id location);
