@@ -68,6 +68,9 @@ bool group_enabled(enum group group)
 __attribute__((noinline)) static instr_region region_slow(enum call_id id)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    /* Or before the core's, as that of Open MPI's C++ library does. There are no settings yet. */
+    if (!*instr_setting("INSTR_MERGE"))
+        return NULL;
     pthread_once(&once, start_adapter);
     const struct row *row = &rows[id];
     if (!group_enabled(row->group))
