@@ -1,5 +1,5 @@
 # Words, files and processes, for every tool in this folder.
-add_library(instrumenter_base STATIC base/files.c base/messages.c base/process.c base/words.c)
+add_library(instrumenter_base STATIC base/answers.c base/files.c base/messages.c base/process.c base/words.c)
 target_include_directories(instrumenter_base PUBLIC base)
 target_link_libraries(instrumenter_base PUBLIC experiment_base)
 target_compile_definitions(instrumenter_base PUBLIC
@@ -38,7 +38,8 @@ set_target_properties(instr_wrapper PROPERTIES OUTPUT_NAME instr)
 target_link_libraries(instr_wrapper PRIVATE instrumenter_link instrumenter_select)
 install(TARGETS instr_wrapper DESTINATION bin)
 
-foreach(compiler cc c++ gcc g++ gfortran clang clang++ flang mpicc mpicxx mpic++ mpif77 mpif90 mpifort)
+foreach(compiler cc c++ gcc g++ gfortran clang clang++ flang mpicc mpicxx mpic++ mpif77 mpif90 mpifort
+                 gcc-ar gcc-ranlib llvm-ar llvm-ranlib)
     file(CREATE_LINK instr ${CMAKE_CURRENT_BINARY_DIR}/instr-${compiler} SYMBOLIC)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/instr-${compiler} DESTINATION bin)
 endforeach()

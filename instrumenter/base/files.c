@@ -115,6 +115,14 @@ const char *installed(const char *relative_path)
     return format("%s/%s", prefix, relative_path);
 }
 
+const char *cached(const char *relative_path)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (!cache || *cache != '/')
+        cache = home && *home == '/' ? format("%s/.cache", home) : NULL;
+    return cache ? format("%s/instr/" INSTR_VERSION "/%s", cache, relative_path) : NULL;
+}
+
 static char *scratch;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)

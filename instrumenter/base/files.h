@@ -24,6 +24,8 @@ void write_file(const char *path, const char *contents, size_t size);
 
 /* A path below the prefix in which this executable is installed. */
 const char *installed(const char *relative_path);
+/* A path in the user's cache for this version, or NULL if there is no home. Its directories need not exist. */
+const char *cached(const char *relative_path);
 
 /* A path that ends in `name`, in a new directory of its own. All such directories go when the tool ends, be it by
  * exit() or by a signal that can be caught. */

@@ -128,9 +128,12 @@ bool matches_any(const char *text, const char *patterns)
     while (*patterns) {
         char pattern[128];
         size_t length = strcspn(patterns, " ");
-        snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
-        if (!fnmatch(pattern, text, 0))
-            return true;
+        /* Every symbol of a link comes by here, and most differ within a pattern's plain start. */
+        if (!strncmp(text, patterns, strcspn(patterns, " *?[\\"))) {
+            snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
+            if (!fnmatch(pattern, text, 0))
+                return true;
+        }
         patterns += length + (patterns[length] == ' ');
     }
     return false;

@@ -16,7 +16,7 @@ static const struct {
     {C_FAMILY, "*.[cCi] *.cc *.cp *.cpp *.CPP *.cxx *.c++ *.ii", "c c++ cpp-output c++-cpp-output"},
     {FORTRAN, "*.[fF] *.for *.FOR *.ftn *.FTN *.fpp *.FPP *.[fF]9[05] *.[fF]0[38]", "f77* f95*"},
     {HEADER, "*.[hH] *.hh *.hp *.hpp *.HPP *.hxx *.h++ *.tcc", "*-header"},
-    {OTHER_SOURCE, "*.[sSmM] *.sx *.mm *.cu *.hip *.ll *.cppm *.ixx", "*"},
+    {OTHER_SOURCE, "*.[sSmM] *.sx *.mm *.cu *.hip *.ll *.cppm *.ixx -", "*"},
 };
 
 static enum language language_of(const char *path, const char *forced)

@@ -1,8 +1,8 @@
 #include "compiler.h"
 
+#include "answers.h"
 #include "files.h"
 #include "messages.h"
-#include "process.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +39,7 @@ void compiler_identify(struct compiler *compiler)
 {
     struct words command = {0};
     WORDS_ADD(&command, compiler->name, "--version");
-    const char *version = process_capture(&command).output;
+    const char *version = answer_to(&command).output;
     for (size_t i = 0; i < LENGTH(families) && !compiler->family; i++)
         if (strstr(version, families[i].sign))
             compiler->family = families[i].family;

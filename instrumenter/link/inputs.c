@@ -1,7 +1,7 @@
 #include "inputs.h"
 
+#include "answers.h"
 #include "files.h"
-#include "process.h"
 
 #include <string.h>
 
@@ -33,7 +33,7 @@ static struct words library_directories(const struct words *words, const char *c
             words_push(&directories, words->items[i] + 2);
     WORDS_ADD(&command, compiler, "-print-search-dirs");
     static const char heading[] = "libraries: =";
-    const char *list = strstr(process_capture(&command).output, heading);
+    const char *list = strstr(answer_to(&command).output, heading);
     struct words own = words_split(list ? list + strlen(heading) : NULL, ":\n");
     words_extend(&directories, &own);
     words_push(&directories, "/usr/local/lib");

@@ -10,7 +10,8 @@
 struct input {
     const char *path;
     bool shared;
-    bool merged_hooks; /* its hook call sites may serve several functions each */
+    bool merged_hooks;     /* its hook call sites may serve several functions each */
+    bool hides_gomp_calls; /* it is optimised at link time, and `needs` lacks what GCC will call in libgomp */
     struct words needs, defines;
 };
 

@@ -7,11 +7,15 @@
 
 #include <stdlib.h>
 
+#define STAND_IN "gomp/libgomp.so.1"
+
 struct link {
     const struct build *build;
     struct inputs inputs;
+    const char *gomp_entry;               /* what an earlier attempt showed that only libgomp has, or NULL */
     struct words first, last;             /* libraries to load, whether the linker sees a need or not */
     struct words first_paths, last_paths; /* where the loader looks for them */
+    bool may_need_gomp;
 };
 
 static const char *our_file(const char *name)
@@ -129,8 +133,8 @@ static void add_openmp(struct link *link)
     }
 
     struct input libomp = own_libomp ? *own_libomp : input_read(LIBOMP_LIBRARY);
-    struct input stand_in = input_read(our_file("gomp/libgomp.so.1"));
-    const char *missing = missing_entry(&link->inputs, &libomp, &stand_in);
+    struct input stand_in = input_read(our_file(STAND_IN));
+    const char *missing = link->gomp_entry ? link->gomp_entry : missing_entry(&link->inputs, &libomp, &stand_in);
     if (missing) {
         tell("OpenMP will not be measured: the program needs %s, which only libgomp has, and libgomp reports nothing "
              "to tools",
@@ -140,10 +144,24 @@ static void add_openmp(struct link *link)
     explain("%s takes the place of libgomp, which reports nothing to tools", libomp.path);
     load_first(link, adapter);
     load_first(link, stand_in.path);
+    for (size_t i = 0; i < link->inputs.count; i++)
+        link->may_need_gomp |= link->inputs.items[i].hides_gomp_calls;
     if (own_libomp || (by_flag && !gcc))
         return;
     words_push(&link->first, libomp.path);
     words_push(&link->last_paths, path_directory(path_resolved(libomp.path)));
+}
+
+const char *link_lacked_gomp_entry(const char *errors, const char *library)
+{
+    struct inputs output = {0};
+    APPEND(&output, library ? input_read(library) : (struct input){0});
+    struct words words = words_split(errors, " \n`'@");
+    for (size_t i = 0; i < words.count; i++)
+        if (matches_any(words.items[i], GOMP_SYMBOLS))
+            words_push(&output.items->needs, words.items[i]);
+    struct input libomp = input_read(LIBOMP_LIBRARY), stand_in = input_read(our_file(STAND_IN));
+    return missing_entry(&output, &libomp, &stand_in);
 }
 
 /* The command */
@@ -172,15 +190,17 @@ static void add_libraries(struct words *command, const struct words *libraries, 
         WORDS_ADD(command, "-Xlinker", format("-rpath=%s", paths->items[i]));
 }
 
-struct link_additions link_additions(const struct build *build, const struct arguments *arguments)
+struct link_additions link_additions(const struct build *build, const struct arguments *arguments,
+                                     const char *gomp_entry)
 {
-    struct link link = {.build = build, .inputs = inputs_read(arguments, build->compiler.name)};
+    struct link link = {
+        .build = build, .gomp_entry = gomp_entry, .inputs = inputs_read(arguments, build->compiler.name)};
     add_pthread(&link);
     add_mpi(&link);
     add_openmp(&link);
     load_first(&link, our_file("libinstr.so"));
 
-    struct link_additions additions = {0};
+    struct link_additions additions = {.may_need_gomp = link.may_need_gomp};
     add_libraries(&additions.before, &link.first, &link.first_paths);
     add_libraries(&additions.after, &link.last, &link.last_paths);
     if (hooks_are_apart(&link))

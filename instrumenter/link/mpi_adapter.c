@@ -1,11 +1,11 @@
 #include "mpi_adapter.h"
 
+#include "answers.h"
 #include "compiler.h"
 #include "files.h"
 #include "hash.h"
 #include "inputs.h"
 #include "messages.h"
-#include "process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,7 +40,7 @@ struct words mpi_compiler_options(const char *compiler)
 {
     struct words command = {0};
     WORDS_ADD(&command, compiler, "-show");
-    struct words shown = words_unquote(process_capture(&command).output), options = {0};
+    struct words shown = words_unquote(answer_to(&command).output), options = {0};
     if (shown.count)
         words_add_until_null(&options, shown.items + 1);
     return options;
@@ -104,7 +104,7 @@ static bool compile_adapter(const char *c_compiler, const char *name, const char
 {
     struct words sources = find_files(installed(INSTR_DATA_DIR "/mpi"), "*.c"), link = {0}, show = {0};
     WORDS_ADD(&show, c_compiler, "-show");
-    struct captured shown = process_capture(&show);
+    struct captured shown = answer_to(&show);
     struct words underlying = words_unquote(shown.status ? "" : shown.output);
     WORDS_ADD(&link, underlying.count ? underlying.items[0] : c_compiler, "-shared", "-o", output,
               format("-Wl,-soname,%s", name));
@@ -128,14 +128,11 @@ static bool compile_adapter(const char *c_compiler, const char *name, const char
 /* Named after the sources too, so that installs of the same version that differ do not share adapters. */
 static const char *cache_directory(void)
 {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (!cache || *cache != '/')
-        cache = home && *home ? format("%s/.cache", home) : NULL;
     struct words sources = find_files(installed(INSTR_DATA_DIR "/mpi"), "*");
     uint64_t hash = 0;
     for (size_t i = 0; i < sources.count; i++)
         hash = hash_text(hash, read_file(sources.items[i], NULL));
-    return cache ? format("%s/instr/" INSTR_VERSION "/%016" PRIx64, cache, hash) : NULL;
+    return cached(format("%016" PRIx64, hash));
 }
 
 static const char *cached_adapter(const char *c_compiler, const char *name, bool dry_run)
@@ -172,7 +169,7 @@ const char *mpi_adapter(const char *c_compiler, bool dry_run)
 {
     struct words command = {0};
     WORDS_ADD(&command, c_compiler, "-E", "-dM", "-include", "mpi.h", "-x", "c", "/dev/null");
-    struct captured macros = process_capture(&command);
+    struct captured macros = answer_to(&command);
     if (macros.status) {
         tell(UNMEASURED ": %s finds no mpi.h; link with the MPI library's compiler, or give --mpp=none", c_compiler);
         return NULL;

@@ -1,8 +1,8 @@
 #include "dialect.h"
 
+#include "answers.h"
 #include "files.h"
 #include "libclang.h"
-#include "process.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +54,7 @@ const struct dialect *dialect_of(const struct build *build, const struct source 
         if (build->arguments.items[i].traits & PREDEFINES)
             argument_add_to(&command, &build->arguments.items[i]);
     WORDS_ADD(&command, "-E", "-dM", "-v", "-x", cxx ? "c++" : "c", "/dev/null");
-    struct captured answer = process_capture(&command);
+    struct captured answer = answer_to(&command);
     *dialect = (struct dialect){.cxx = cxx, .macros = answer.output};
     read_include_path(dialect, answer.errors);
     return dialect;

@@ -39,6 +39,14 @@ static void add_macros(struct words *options, const struct dialect *dialect)
     }
 }
 
+/* By custom, a precompiled header is named after its source. */
+static const char *header_of(const char *precompiled)
+{
+    return matches_any(precompiled, "*.[gp]ch")
+               ? format("%.*s", (int)(strlen(precompiled) - strlen(".pch")), precompiled)
+               : "";
+}
+
 static void add_user_options(struct words *options, const struct build *build)
 {
     struct words late = {0};
@@ -49,13 +57,15 @@ static void add_user_options(struct words *options, const struct build *build)
         if (include_in_clang || (starts_with(argument->word, "-include") && argument->traits & PARSER))
             /* Past the driver, which would take the compiler's precompiled header instead. */
             WORDS_ADD(options, "-Xclang", "-include", "-Xclang", argument->value);
+        else if (!strcmp(argument->word, "-include-pch") && file_exists(header_of(argument->value)))
+            WORDS_ADD(options, "-Xclang", "-include", "-Xclang", header_of(argument->value));
         else if (starts_with(argument->word, "-isystem") && argument->traits & PARSER)
             /* So that the bodies of their functions are read. */
             WORDS_ADD(&late, "-I", argument->value);
         else if (argument->traits & PARSER)
             argument_add_to(options, argument);
     }
-    WORDS_ADD(options, "-I", installed("include"), build->options.user ? "-DINSTR_USER_ENABLE" : NULL);
+    WORDS_ADD(options, "-idirafter", installed("include"), build->options.user ? "-DINSTR_USER_ENABLE" : NULL);
     words_extend(options, &late);
 }
 

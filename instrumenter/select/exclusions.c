@@ -70,6 +70,8 @@ void exclusions_from_survey(struct exclusions *exclusions, const struct survey *
         words_push_once(&exclusions->unseen_names, format("%s<", survey->unseen_names.items[i]));
     if (keeps_template) {
         words_extend(&exclusions->kept_names, &survey->argument_names);
+        if (survey->templates_take_functions)
+            words_extend(&exclusions->kept_names, &survey->addressed_functions);
         words_push(&exclusions->kept_names, implied_arguments);
     }
     if (leave_out_short && survey->parsed.dialect->cxx && !survey->parsed.fatal)

@@ -178,9 +178,16 @@ static void note_reference(struct walk *walk, CXCursor cursor)
         note_argument_name(walk, cursor_name(target));
     if (!is_function(target) || starts_with(cursor_name(target), "operator"))
         return;
-    if (!walk->callee || strcmp(walk->callee, cursor_name(target)) != 0)
-        note_argument_name(walk, gcc_name(target));
+    if (walk->survey->parsed.dialect->cxx && (!walk->callee || strcmp(walk->callee, cursor_name(target)) != 0))
+        words_push_once(&walk->survey->addressed_functions, gcc_name(target));
     walk->callee = NULL;
+}
+
+/* A parameter without a name, such as that of an enable_if, only ever has its default. */
+static bool may_take_function(CXCursor parameter)
+{
+    enum CXTypeKind kind = clang.getCanonicalType(clang.getCursorType(parameter)).kind;
+    return *cursor_name(parameter) && kind != CXType_Enum && (kind < CXType_Bool || kind > CXType_Int128);
 }
 
 static void note_declaration(const struct walk *walk, CXCursor cursor)
@@ -242,6 +249,9 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
         break;
     case CXCursor_TemplateRef:
         note_argument_name(walk, gcc_name(clang.getCursorReferenced(cursor)));
+        break;
+    case CXCursor_NonTypeTemplateParameter:
+        walk->survey->templates_take_functions |= may_take_function(cursor);
         break;
     case CXCursor_DeclRefExpr:
         note_reference(walk, cursor);

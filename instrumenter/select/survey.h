@@ -43,7 +43,9 @@ struct survey {
     struct parsed parsed;
     ARRAY(struct function *) functions; /* sorted by name */
     struct words classes;               /* named like gcc_name */
-    struct words argument_names;        /* types and functions that may be a template's arguments */
+    struct words argument_names;        /* types and constants that may be a template's arguments */
+    struct words addressed_functions;   /* which may be a template's arguments too, */
+    bool templates_take_functions;      /* if any template has such a parameter */
     struct words unseen_names;          /* of what may be functions that libclang did not see */
     struct words external_names;        /* of C functions that are declared extern or without inline */
 };

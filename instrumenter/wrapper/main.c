@@ -2,6 +2,7 @@
 #include "files.h"
 #include "messages.h"
 #include "plan.h"
+#include "process.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,19 @@ static struct options options_from_environment(void)
     return options;
 }
 
+/* CMake takes instr-gcc for a cross compiler, and archives objects for link-time optimisation only with instr-gcc-ar.
+ */
+static void run_if_archiver(struct words *command)
+{
+    const char *name = command->items[0];
+    if (!matches_any(name, "gcc-ar gcc-ranlib llvm-ar llvm-ranlib"))
+        return;
+    const char *compiler = find_program(starts_with(name, "gcc") ? "gcc" : "clang");
+    const char *beside = compiler ? find_program(format("%s/%s", path_directory(path_resolved(compiler)), name)) : NULL;
+    command->items[0] = beside ? beside : name;
+    process_finish(command, NULL);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -49,6 +63,7 @@ int main(int argc, char **argv)
     }
     if (!command.count)
         stop(EXIT_USAGE, "no compiler given: write for example 'instr gcc -O2 app.c', or see 'instr --help'");
+    run_if_archiver(&command);
     verbose = build.options.verbose;
 
     /* The compiler may lead back here, as mpicc does under OMPI_CC=instr-gcc. Once is enough. */

@@ -90,24 +90,27 @@ void plan_unchanged(const struct build *build, const struct words *given)
 
 /* Compiling */
 
-static void add_user_api(struct words *arguments, const struct build *build)
+/* The prefix may hold other headers too, so it is searched last. Fortran's `include` lines know only -I. */
+static void add_user_api(struct words *arguments, const struct build *build, const struct sources *sources)
 {
-    WORDS_ADD(arguments, format("-I%s", installed("include")), build->options.user ? "-DINSTR_USER_ENABLE" : NULL);
+    bool preprocessed = false, fortran = false;
+    for (size_t i = 0; i < sources->count; i++) {
+        const struct argument *source = sources->items[i].argument;
+        fortran |= source->language == FORTRAN;
+        /* Clang warns of preprocessor options where there is no preprocessor. */
+        preprocessed |= source->forced_language ? !matches_any(source->forced_language, "assembler *cpp-output ir")
+                                                : !matches_any(source->word, "*.s *.i *.ii *.ll");
+    }
+    if (preprocessed)
+        WORDS_ADD(arguments, format("%s%s", fortran ? "-I" : "-idirafter", installed("include")),
+                  build->options.user ? "-DINSTR_USER_ENABLE" : NULL);
 }
 
 /* The one place where sources are instrumented. Gives the options that they need, and may change their `given_as`. */
 static struct words instrument(const struct build *build, struct sources *sources)
 {
     struct words options = hook_options(build, sources);
-    for (size_t i = 0; i < sources->count; i++) {
-        /* Clang warns of preprocessor options where there is no preprocessor. */
-        const struct argument *source = sources->items[i].argument;
-        if (source->forced_language ? !matches_any(source->forced_language, "assembler *cpp-output ir")
-                                    : !matches_any(source->word, "*.s *.i *.ii *.ll")) {
-            add_user_api(&options, build);
-            break;
-        }
-    }
+    add_user_api(&options, build, sources);
     return options;
 }
 
@@ -211,9 +214,9 @@ static struct words compile_for_symbols(const struct plan *plan)
     const struct build *build = plan->build;
     struct words objects = {0};
     for (size_t i = 0; i < plan->sources.count; i++) {
-        const struct source *source = &plan->sources.items[i];
+        struct source *source = &plan->sources.items[i];
         struct words arguments = user_options(build, LINKER | OUTPUT | LANGUAGE | SIDE_OUTPUT | OPTIMIZATION);
-        add_user_api(&arguments, build);
+        add_user_api(&arguments, build, &(struct sources){.items = source, .count = 1});
         words_push(&arguments, "-w");
         add_source(&arguments, source, source->path);
         words_push(&objects, new_object(&arguments, build, source));
@@ -222,6 +225,43 @@ static struct words compile_for_symbols(const struct plan *plan)
             process_capture(&command);
     }
     return objects;
+}
+
+static const char *link_output(const struct build *build)
+{
+    const struct argument *output = arguments_last(&build->arguments, OUTPUT);
+    return output ? output->value : "a.out";
+}
+
+static bool overwrites_source(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->sources.count; i++)
+        if (same_file(plan->sources.items[i].path, link_output(plan->build)))
+            return true;
+    return false;
+}
+
+static struct words link_step(const struct link_additions *additions, const struct words *middle)
+{
+    struct words arguments = {0};
+    words_extend(&arguments, &additions->before);
+    words_extend(&arguments, middle);
+    words_extend(&arguments, &additions->after);
+    return arguments;
+}
+
+/* Returns only with a symbol that the link lacked without libgomp. */
+static const char *finish_unless_gomp_is_needed(const struct build *build, const struct words *arguments)
+{
+    show(build, arguments);
+    struct words command = runnable(build, arguments);
+    struct captured link = process_capture(&command);
+    const char *entry = link_lacked_gomp_entry(link.errors, link.status ? NULL : link_output(build));
+    if (entry)
+        return entry;
+    fputs(link.output, stdout);
+    fputs(link.errors, stderr);
+    process_exit(link.status);
 }
 
 __attribute__((noreturn)) static void compile_and_link(struct plan *plan)
@@ -234,18 +274,21 @@ __attribute__((noreturn)) static void compile_and_link(struct plan *plan)
              arguments_last(&build->arguments, STATIC)->word);
 
     /* The compiler names dependency files, coverage notes and the like after the program: only it can get them right.
-     */
-    bool whole = build->arguments.traits & SIDE_OUTPUT;
+     * And it refuses to overwrite a source only if it is given that source. */
+    bool whole = build->arguments.traits & SIDE_OUTPUT || overwrites_source(plan);
     struct words objects = whole ? compile_for_symbols(plan) : compile_for_link(plan);
     struct words of_objects = with_sources_as(build, &objects, LANGUAGE);
     struct arguments inputs = arguments_read(&of_objects);
-    struct link_additions additions = link_additions(build, &inputs);
-
-    struct words arguments = additions.before, middle = whole ? whole_step(plan) : of_objects;
-    words_extend(&arguments, &middle);
-    words_extend(&arguments, &additions.after);
+    struct words middle = whole ? whole_step(plan) : of_objects;
     if (!whole && objects.count && build->compiler.family == FAMILY_CLANG)
-        words_push(&arguments, "-Qunused-arguments");
+        words_push(&middle, "-Qunused-arguments");
+
+    struct link_additions additions = link_additions(build, &inputs, NULL);
+    struct words arguments = link_step(&additions, &middle);
+    if (additions.may_need_gomp && !build->options.dry_run && !(whole && plan->input)) {
+        additions = link_additions(build, &inputs, finish_unless_gomp_is_needed(build, &arguments));
+        arguments = link_step(&additions, &middle);
+    }
     finish(plan, &arguments);
 }
 
@@ -261,47 +304,52 @@ static const char *copy_of_stdin(void)
     return path;
 }
 
-static void find_sources(struct plan *plan)
+static struct sources sources_among(const struct arguments *arguments)
 {
-    for (size_t i = 0; i < plan->build->arguments.count; i++) {
-        const struct argument *argument = &plan->build->arguments.items[i];
-        if (argument->language == NOT_A_SOURCE)
-            continue;
-        bool from_stdin = matches_any(argument->word, "- /dev/stdin") && !plan->build->options.dry_run;
-        if (from_stdin && !plan->input)
-            plan->input = copy_of_stdin();
-        APPEND(&plan->sources, (struct source){argument, from_stdin ? plan->input : argument->word, argument->word});
-    }
+    struct sources sources = {0};
+    for (const struct argument *each = arguments->items; each < arguments->items + arguments->count; each++)
+        if (each->language != NOT_A_SOURCE)
+            APPEND(&sources, (struct source){each, each->word, each->word});
+    return sources;
+}
+
+static void keep_stdin(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->sources.count && !plan->build->options.dry_run; i++)
+        if (matches_any(plan->sources.items[i].path, "- /dev/stdin"))
+            plan->sources.items[i].path = plan->input = plan->input ? plan->input : copy_of_stdin();
 }
 
 void plan_build(struct build *build, const struct words *given)
 {
     const struct arguments *arguments = &build->arguments;
-    size_t inputs = 0, sources = 0, headers = 0;
+    struct plan plan = {.build = build, .sources = sources_among(arguments)};
+    size_t inputs = 0, headers = 0;
     for (size_t i = 0; i < arguments->count; i++) {
         inputs += arguments->items[i].is_input;
-        sources += arguments->items[i].language != NOT_A_SOURCE;
         headers += arguments->items[i].language == HEADER;
     }
     bool links = !(arguments->traits & (NO_CODE | NO_LINK)) && !(headers && headers == inputs);
-    bool has_work = sources || (links && (inputs || arguments_have(arguments, "-l* -Wl,*.[ao] -Wl,*.[ao],*")));
+    bool has_work =
+        plan.sources.count || (links && (inputs || arguments_have(arguments, "-l* -Wl,*.[ao] -Wl,*.[ao],*")));
     if (arguments->traits & QUERY || arguments->incomplete || !has_work)
         plan_unchanged(build, given);
 
     bool probe = arguments_are_probe(arguments, path_resolved("."));
     if (probe || arguments->traits & NO_CODE) {
         explain("not instrumenting %s", probe ? "a build system's probe" : "a command that makes no code");
+        /* A probe is linked without the runtime, which the macros would call. */
+        build->options.user &= !probe;
         struct words with_api = {0};
         words_extend(&with_api, given);
         /* With -v, the include path is what is asked for. */
-        if (sources && !arguments_have(arguments, "-v"))
-            add_user_api(&with_api, build);
+        if (!arguments_have(arguments, "-v"))
+            add_user_api(&with_api, build, &plan.sources);
         plan_unchanged(build, &with_api);
     }
 
     compiler_identify(&build->compiler);
-    struct plan plan = {.build = build};
-    find_sources(&plan);
+    keep_stdin(&plan);
     if (!links)
         compile_only(&plan, inputs);
     if (arguments->traits & RELOCATABLE || arguments_have(arguments, "-Wl,-r -Wl,-r,* -Wl,--relocatable*")) {
