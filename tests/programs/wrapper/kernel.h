@@ -1,0 +1,1 @@
+long kernel(int count);
