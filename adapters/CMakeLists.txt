@@ -6,3 +6,4 @@ target_link_libraries(core_adapters PRIVATE adapter_api)
 target_link_libraries(instr_core PRIVATE core_adapters)
 
 add_subdirectory(mpi)
+add_subdirectory(openmp)

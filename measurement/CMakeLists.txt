@@ -15,8 +15,8 @@ add_library(instr_core SHARED
     arena.c clock.c files.c location.c map.c messages.c modules.c plugin_loader.c quiet.c regions.c settings.c
     job/directory.c job/ending.c job/identity.c job/snapshot.c job/start.c job/synchronise.c
     profile/functions.c profile/machine_code.c profile/metrics.c profile/patch.c profile/tallies.c profile/throttle.c
-    profile/tree.c profile/user_visits.c profile/visits.c
-    trace/handles.c trace/stream.c)
+    profile/tasks.c profile/tree.c profile/user_visits.c profile/visits.c
+    trace/handles.c trace/locks.c trace/stream.c)
 target_include_directories(instr_core PRIVATE .)
 target_compile_definitions(instr_core PRIVATE PLUGIN_FILE="$<TARGET_FILE_NAME:instr_plugin>")
 target_link_libraries(instr_core PUBLIC adapter_api PRIVATE experiment_base filter)

@@ -19,9 +19,20 @@ static bool started;
 static pthread_key_t thread_end;
 static struct region *threads_region;
 
+/* The locations of ended threads, oldest first. */
+static struct vacancies {
+    struct location *first, *last;
+    unsigned count;
+} vacancies[PARADIGM_COUNT];
+
 struct location *locations_first(void)
 {
     return acquire(locations.first);
+}
+
+bool locations_are_measured(void)
+{
+    return acquire(started);
 }
 
 static enum mode mode_in_force(void)
@@ -66,11 +77,57 @@ static struct location *location_new(enum paradigm paradigm, struct region *prog
     return location;
 }
 
-/* A thread that calls pthread_exit, or is cancelled, skips the exit hooks of what it has open. */
-static void end_thread(void *location)
+static void vacate(struct location *location)
 {
-    if (location == current_location)
-        visits_close_all(location, instr_busy_until());
+    struct vacancies *vacant = &vacancies[location->paradigm];
+    lock_take(&lock);
+    *(vacant->count++ ? &vacant->last->next_vacant : &vacant->first) = location;
+    vacant->last = location;
+    lock_release(&lock);
+}
+
+static struct location *take_vacant(enum paradigm paradigm)
+{
+    struct vacancies *vacant = &vacancies[paradigm];
+    lock_take(&lock);
+    struct location *location = vacant->count >= ENDED_THREADS_KEPT_APART ? vacant->first : NULL;
+    if (location) {
+        vacant->first = location->next_vacant;
+        vacant->count--;
+        location->last_words = NULL;
+        location->is_ending = false;
+        poke(location->idle_since, 0);
+    }
+    lock_release(&lock);
+    return location;
+}
+
+/* A thread that calls pthread_exit, or is cancelled, skips the exit hooks of what it has open. The program's own
+ * destructors may follow this one, so the location is given up only in their second round. */
+static void end_thread(void *value)
+{
+    struct location *location = value;
+    if (location != current_location)
+        return;
+    visits_close_all(location, instr_busy_until());
+    if (!location->is_ending) {
+        location->is_ending = true;
+        pthread_setspecific(thread_end, location);
+        return;
+    }
+    if (location->last_words)
+        location->last_words();
+    current_location = &location_unmeasured;
+    if (locations_are_measured() &&
+        location->top->parent == (location->paradigm == PARADIGM_PTHREAD ? location->root : NULL))
+        vacate(location);
+}
+
+void instr_thread_at_end(void (*last_words)(void))
+{
+    struct location *self = location_self();
+    if (self)
+        self->last_words = last_words;
 }
 
 struct location *location_self_slow(enum paradigm paradigm)
@@ -78,8 +135,8 @@ struct location *location_self_slow(enum paradigm paradigm)
     struct guard guard;
     if (!acquire(started) || !guard_begin(&guard))
         return NULL;
-    struct location *location = location_new(paradigm, NULL);
-    if (location)
+    struct location *location = take_vacant(paradigm);
+    if (location || (location = location_new(paradigm, NULL)))
         pthread_setspecific(thread_end, location);
     guard.location = location ? location : &location_unmeasured;
     guard_end(&guard);

@@ -44,6 +44,11 @@ struct location {
         uint64_t start; /* of that node's visit */
         int peer, tag;
     } waiting;
+    struct node *task_stem; /* of the task that is running, if any */
+    struct node *task_host; /* what the outermost of its tasks has interrupted */
+    void (*last_words)(void);
+    bool is_ending;
+    struct location *next_vacant;
 };
 
 /* Never NULL. It starts as `location_unseen`, and is `location_unmeasured` inside a guard, before the core has started
@@ -65,6 +70,9 @@ bool locations_start(struct region *program);
 
 /* For good: in the child of a fork, and at the end. */
 void locations_stop(void);
+
+/* Between those two. */
+bool locations_are_measured(void);
 
 struct location *locations_first(void);
 #define FOR_LOCATIONS(each) for (struct location *each = locations_first(); each; each = acquire(each->next))

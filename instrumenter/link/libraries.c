@@ -100,15 +100,14 @@ static const char *openmp_reason(const struct link *link)
     return inputs_need(&link->inputs, "GOMP_* omp_* " LIBOMP_SYMBOLS);
 }
 
-/* A symbol that the inputs need from libgomp and that would be missing without it, or NULL. */
-static const char *missing_entry(const struct inputs *inputs, const struct input *libomp, const struct input *stand_in)
+/* One of `symbols` that the inputs need from libgomp and that its stand-in lacks, or NULL. */
+static const char *missing_entry(const struct inputs *inputs, const char *symbols, const struct input *stand_in)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         const struct words *needs = &inputs->items[i].needs;
         for (size_t j = 0; j < needs->count; j++) {
             const char *symbol = needs->items[j];
-            if (!matches_any(symbol, GOMP_SYMBOLS " " OPENMP_API_SYMBOLS) || words_contain(&libomp->defines, symbol) ||
-                words_contain(&stand_in->defines, symbol))
+            if (!matches_any(symbol, symbols) || words_contain(&stand_in->defines, symbol))
                 continue;
             const struct input *owner = inputs_defining(inputs, symbol);
             if (!owner || input_defines(owner, "GOMP_parallel"))
@@ -132,24 +131,26 @@ static void add_openmp(struct link *link)
         return;
     }
 
-    struct input libomp = own_libomp ? *own_libomp : input_read(LIBOMP_LIBRARY);
+    bool has_libomp = own_libomp || (by_flag && !gcc);
     struct input stand_in = input_read(our_file(STAND_IN));
-    const char *missing = link->gomp_entry ? link->gomp_entry : missing_entry(&link->inputs, &libomp, &stand_in);
+    const char *symbols = gcc || !has_libomp ? GOMP_SYMBOLS " " OPENMP_API_SYMBOLS : GOMP_SYMBOLS;
+    const char *missing = link->gomp_entry ? link->gomp_entry : missing_entry(&link->inputs, symbols, &stand_in);
     if (missing) {
-        tell("OpenMP will not be measured: the program needs %s, which only libgomp has, and libgomp reports nothing "
-             "to tools",
-             missing);
+        tell(
+            "OpenMP will not be measured: the program needs %s as libgomp has it, and libgomp reports nothing to tools",
+            missing);
         return;
     }
-    explain("%s takes the place of libgomp, which reports nothing to tools", libomp.path);
+    explain("%s takes the place of libgomp, which reports nothing to tools",
+            own_libomp ? own_libomp->path : LIBOMP_LIBRARY);
     load_first(link, adapter);
-    load_first(link, stand_in.path);
+    WORDS_ADD(&link->first, our_file("gomp/request.so"), stand_in.path);
     for (size_t i = 0; i < link->inputs.count; i++)
         link->may_need_gomp |= link->inputs.items[i].hides_gomp_calls;
-    if (own_libomp || (by_flag && !gcc))
+    if (has_libomp)
         return;
-    words_push(&link->first, libomp.path);
-    words_push(&link->last_paths, path_directory(path_resolved(libomp.path)));
+    words_push(&link->first, LIBOMP_LIBRARY);
+    words_push(&link->last_paths, path_directory(path_resolved(LIBOMP_LIBRARY)));
 }
 
 const char *link_lacked_gomp_entry(const char *errors, const char *library)
@@ -160,8 +161,8 @@ const char *link_lacked_gomp_entry(const char *errors, const char *library)
     for (size_t i = 0; i < words.count; i++)
         if (matches_any(words.items[i], GOMP_SYMBOLS))
             words_push(&output.items->needs, words.items[i]);
-    struct input libomp = input_read(LIBOMP_LIBRARY), stand_in = input_read(our_file(STAND_IN));
-    return missing_entry(&output, &libomp, &stand_in);
+    struct input stand_in = input_read(our_file(STAND_IN));
+    return missing_entry(&output, GOMP_SYMBOLS " " OPENMP_API_SYMBOLS, &stand_in);
 }
 
 /* The command */

@@ -68,6 +68,9 @@ INSTR_EXPORT bool instr_enter(instr_region region, uint64_t time);
 /* Ends the innermost open visit of `region`, with all that is open inside it. Does nothing if there is none. */
 INSTR_EXPORT void instr_leave(instr_region region, uint64_t time);
 
+/* The same for a region whose end was not seen when it came. What is open inside it goes on. */
+INSTR_EXPORT void instr_leave_alone(instr_region region, uint64_t time);
+
 /* For regions whose begin and end the user places. What is open inside one that ends goes on, with a warning. */
 INSTR_EXPORT void instr_enter_user(instr_region region);
 INSTR_EXPORT void instr_leave_user(instr_region region);
@@ -124,7 +127,8 @@ INSTR_EXPORT void instr_tally_add(instr_tally tally, uint64_t key0, uint64_t key
 typedef uint32_t instr_handle; /* 0 is none; an event that names none is left out of the trace */
 
 /* Members are world ranks under PARADIGM_MPI, else numbers of this process's threads. Equal groups give the same
- * handle. Without members it is the group of a communicator that each process has for itself. */
+ * handle. Without members it is the group of a communicator that each process has for itself. Under PARADIGM_PTHREAD
+ * any member stands for all threads that the process ever has. */
 INSTR_EXPORT instr_handle instr_group_define(enum paradigm paradigm, const uint32_t *members, size_t count);
 
 /* Specs that agree in all but the name are one object, in this process and across the job. */
@@ -172,6 +176,34 @@ INSTR_EXPORT void instr_thread_idle_since(instr_thread thread, uint64_t time);
 
 /* The time given to instr_thread_idle_since for the calling thread, else now. */
 INSTR_EXPORT uint64_t instr_busy_until(void);
+
+/* Has `last_words` called when the calling thread ends, after its last visit. Its location may then serve another. */
+INSTR_EXPORT void instr_thread_at_end(void (*last_words)(void));
+
+/* Starts a visit of a task, on a stack of its own under TASKS. Until it stops, the clocks of a task that it interrupts
+ * stand still. False if it is not recorded; it must then not be stopped. */
+INSTR_EXPORT bool instr_task_start(instr_region region, uint64_t time);
+
+/* Stops the task that this thread started last, with all that is open in it, and goes back to what it interrupted. A
+ * task may run in pieces, on any threads: `earlier` is the sum of what this gave for those before, and only the `last`
+ * counts the visit. Gives the ticks of this piece. */
+INSTR_EXPORT uint64_t instr_task_stop(uint64_t time, uint64_t earlier, bool last);
+
+/* The fields of LOCK_ACQUIRE and LOCK_RELEASE. `order` is 0 if there are none, as without a trace. */
+struct instr_lock_turn {
+    uint32_t lock, order;
+};
+
+/* For the holder of the lock at `address`: just after it has taken it, and just before it gives it up. */
+INSTR_EXPORT struct instr_lock_turn instr_lock_taken(const void *address);
+INSTR_EXPORT struct instr_lock_turn instr_lock_leaving(const void *address);
+
+#define INSTR_TRACE_LOCK(event, time, paradigm, which)                   \
+    do {                                                                 \
+        struct instr_lock_turn turn_ = which;                            \
+        if (turn_.order)                                                 \
+            INSTR_TRACE(event, time, paradigm, turn_.lock, turn_.order); \
+    } while (0)
 
 /* ---- The job ---- */
 

@@ -6,6 +6,9 @@
 
 #define SNAPSHOT_MAGIC "instr snapshot\n"
 
+/* Once this many threads of a kind have ended, new ones take over their locations. */
+enum { ENDED_THREADS_KEPT_APART = 64 };
+
 enum record {
     /* The last: rank, ranks, pid, ending, profiling, tracing, first tick, last tick, nanoseconds between them, both in
      * nanoseconds since 1970 by rank 0's clock; host, cause of the ending */

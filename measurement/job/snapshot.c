@@ -81,7 +81,7 @@ static void put_location(struct writer *writer, struct location *location, uint3
     bool is_waiting = peek(waiting->node) == top && peek(waiting->start) == peek(top->start);
     PUT(writer, RECORD_LOCATION, location->paradigm, event_bytes, peek(location->idle_since), is_waiting,
         (uint32_t)peek(waiting->peer), (uint32_t)peek(waiting->tag));
-    for (const struct node *node = top; node; node = node->parent)
+    for (const struct node *node = top; node; node = node_beneath(node))
         if (node->id < node_limit)
             PUT(writer, RECORD_OPEN, node->id, peek(node->start), peek(node->visits));
     FOR_LIST(struct node, node, location->root)

@@ -24,7 +24,10 @@ struct node {
 
     struct node *next_in_slot;
     struct node *next; /* on this thread, in the order of making */
-    struct node *next_of_region;
+    union {
+        struct node *next_of_region;
+        struct node *interrupted; /* a task's stem: the top before that task started */
+    };
     union {
         struct node *origin; /* stems: the other thread's path that this one continues */
         struct usage *usage; /* what may be throttled: the sums of its region on this thread */
@@ -42,4 +45,10 @@ struct node {
 static inline bool node_is_floor(const struct node *node)
 {
     return !node->parent || node->flags & NODE_STEM;
+}
+
+/* The next of a thread's open visits, going outwards. */
+static inline const struct node *node_beneath(const struct node *node)
+{
+    return node->flags & NODE_APART ? peek(node->interrupted) : node->parent;
 }

@@ -34,6 +34,9 @@ static void pin_callers(struct node *node)
 void throttle_note_path(struct location *self, struct node *node)
 {
     struct region *region = node->region;
+    /* A tiny function does not become worth its hooks by taking a mutex. */
+    if (region->spec.paradigm == PARADIGM_PTHREAD && region->spec.role == ROLE_WRAPPER)
+        return;
     if (region->spec.paradigm != PARADIGM_COMPILER || region->base) {
         pin_callers(node);
         return;

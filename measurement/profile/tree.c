@@ -72,6 +72,12 @@ struct node *tree_stem(struct location *self, struct node *parent, struct region
                (struct node){.key = key, .parent = parent, .region = region, .origin = origin, .flags = NODE_STEM});
 }
 
+struct node *tree_stem_apart(struct location *self, struct region *region, uintptr_t key)
+{
+    return add(self,
+               (struct node){.key = key, .parent = self->root, .region = region, .flags = NODE_STEM | NODE_APART});
+}
+
 /* The twin of region_drop. */
 static void enlist(struct node *node, struct region *region)
 {

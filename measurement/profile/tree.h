@@ -22,6 +22,9 @@ bool tree_start(struct location *self, struct region *region, struct node *origi
 /* Inside a guard. The stem below `parent` that stands for `region`, or continues `origin`. */
 struct node *tree_stem(struct location *self, struct node *parent, struct region *region, struct node *origin);
 
+/* Inside a guard. A stem below the root that stands for `region`, and keeps its time to itself. */
+struct node *tree_stem_apart(struct location *self, struct region *region, uintptr_t key);
+
 /* Outside a guard. Finds or makes the child; NULL also if the region is not measured. */
 struct node *tree_child(struct location *self, struct node *parent, struct region *region);
 

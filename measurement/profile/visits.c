@@ -117,6 +117,13 @@ struct node *visit_innermost(const struct location *self, const struct region *r
     return NULL;
 }
 
+void instr_leave_alone(instr_region region, uint64_t time)
+{
+    const struct node *node = visit_innermost(current_location, region);
+    if (node)
+        visits_close_beneath(current_location, node, time);
+}
+
 void instr_leave(instr_region region, uint64_t time)
 {
     struct location *self = current_location;

@@ -181,6 +181,13 @@ OTF2_ErrorCode event_write(OTF2_EvtWriter *writer, const struct event_source *so
         RECORD(THREAD_JOIN, ThreadJoin, field[0]);
         RECORD(TEAM_BEGIN, ThreadTeamBegin, field[0]);
         RECORD(TEAM_END, ThreadTeamEnd, field[0]);
+        RECORD(TASK_CREATE, ThreadTaskCreate, field[0], field[1], field[2]);
+        RECORD(TASK_SWITCH, ThreadTaskSwitch, field[0], field[1], field[2]);
+        RECORD(TASK_COMPLETE, ThreadTaskComplete, field[0], field[1], field[2]);
+        RECORD(THREAD_CREATE, ThreadCreate, field[0], field[1]);
+        RECORD(THREAD_BEGIN, ThreadBegin, field[0], field[1]);
+        RECORD(THREAD_END, ThreadEnd, field[0], field[1]);
+        RECORD(THREAD_WAIT, ThreadWait, field[0], field[1]);
         RECORD(LOCK_ACQUIRE, ThreadAcquireLock, field[0], field[1], field[2]);
         RECORD(LOCK_RELEASE, ThreadReleaseLock, field[0], field[1], field[2]);
     case EVENT_IO_OPEN:

@@ -159,6 +159,16 @@ static void write_location_groups(struct catalogue *catalogue, uint64_t *members
     }
 }
 
+/* The locations of the process whose first is `first`. */
+static size_t list_threads(const struct definitions *definitions, def_id first, uint64_t *members)
+{
+    size_t count = 0;
+    for (def_id id = first; id < count_of(definitions, KIND_LOCATION) && location_at(definitions, id)->thread == count;
+         id++)
+        members[count++] = id;
+    return count;
+}
+
 static void write_groups(struct catalogue *catalogue)
 {
     const struct definitions *definitions = catalogue->definitions;
@@ -174,6 +184,8 @@ static void write_groups(struct catalogue *catalogue)
         count = count < most ? count : most;
         for (size_t i = 0; i < count; i++)
             members[i] = numbers[i] + (group->process == NO_ID ? 0 : first_locations[group->process]);
+        if (group->paradigm == PARADIGM_PTHREAD && group->process != NO_ID)
+            count = list_threads(definitions, first_locations[group->process], members);
         WRITE(Group, group_reference(id), string_reference(NO_ID),
               count ? OTF2_GROUP_TYPE_COMM_GROUP : OTF2_GROUP_TYPE_COMM_SELF, otf2_paradigms[group->paradigm],
               OTF2_GROUP_FLAG_NONE, (uint32_t)count, members);
@@ -253,6 +265,14 @@ static bool is_whole(struct catalogue *catalogue)
     return whole;
 }
 
+static bool may_reuse_locations(struct catalogue *catalogue)
+{
+    FOR_IDS(id, KIND_LOCATION)
+        if (location_at(catalogue->definitions, id)->thread >= ENDED_THREADS_KEPT_APART)
+            return true;
+    return false;
+}
+
 bool trace_definitions_write(OTF2_Archive *archive, struct part *part, const struct event_extent *extents)
 {
     static const char *const completeness[] = {
@@ -265,6 +285,7 @@ bool trace_definitions_write(OTF2_Archive *archive, struct part *part, const str
     bool whole = is_whole(&catalogue);
     for (size_t i = 0; i < LENGTH(completeness); i++)
         OTF2_Archive_SetBoolProperty(archive, completeness[i], whole, false);
+    OTF2_Archive_SetBoolProperty(archive, "OTF2::PTHREAD_LOCATION_REUSED", may_reuse_locations(&catalogue), false);
     write_clock(&catalogue, extents);
     write_strings(&catalogue);
     write_paradigms(&catalogue);

@@ -9,7 +9,7 @@
 
 enum { WORDS_AT_ONCE = 64 << 10 };
 
-/* An event that a later one must close: ENTER, THREAD_FORK or TEAM_BEGIN. */
+/* An event that a later one must close: ENTER, THREAD_FORK, TEAM_BEGIN or THREAD_BEGIN. */
 struct opening {
     enum event event;
     uint32_t subject;
@@ -83,9 +83,11 @@ static void convert_other(struct conversion *conversion, struct raw_event *raw, 
     uint32_t subject;
     if (!event_translate(conversion->source, raw))
         return;
-    if (raw->event == EVENT_THREAD_FORK || raw->event == EVENT_TEAM_BEGIN)
+    if (raw->event == EVENT_THREAD_FORK || raw->event == EVENT_TEAM_BEGIN || raw->event == EVENT_THREAD_BEGIN)
         remember(conversion, raw->event, (uint32_t)raw->fields[0]);
     if (raw->event == EVENT_THREAD_JOIN && !recall(conversion, EVENT_THREAD_FORK, &subject))
+        return;
+    if (raw->event == EVENT_THREAD_END && !recall(conversion, EVENT_THREAD_BEGIN, &subject))
         return;
     if (raw->event == EVENT_TEAM_END && !recall(conversion, EVENT_TEAM_BEGIN, &subject))
         return;
@@ -136,8 +138,11 @@ static void close_all(struct conversion *conversion, uint64_t time)
             continue;
         }
         conversion->open.count--;
-        struct raw_event closing = {
-            last.event == EVENT_TEAM_BEGIN ? EVENT_TEAM_END : EVENT_THREAD_JOIN, 0, {last.subject}};
+        struct raw_event closing = {last.event == EVENT_TEAM_BEGIN     ? EVENT_TEAM_END
+                                    : last.event == EVENT_THREAD_BEGIN ? EVENT_THREAD_END
+                                                                       : EVENT_THREAD_JOIN,
+                                    0,
+                                    {last.subject, OTF2_UNDEFINED_UINT64}};
         check(conversion, event_write(conversion->writer, conversion->source, &closing, time));
     }
 }

@@ -1,0 +1,11 @@
+# The header's own folder holds Clang's versions of the standard headers, which other compilers must not see.
+configure_file(${OMP_TOOLS_HEADER} include/omp-tools.h COPYONLY)
+
+add_library(instr-openmp SHARED constructs.c calls.c exclusion.c libraries.c state.c tasks.c teams.c tool.c work.c)
+target_include_directories(instr-openmp SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
+target_link_libraries(instr-openmp PRIVATE instr_core ${CMAKE_DL_LIBS})
+target_link_options(instr-openmp PRIVATE LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/versions.map
+                    LINKER:-z,nodelete,-z,now,--no-undefined)
+install(TARGETS instr-openmp DESTINATION ${INSTR_LIBRARY_DIR})
+
+add_subdirectory(gomp)

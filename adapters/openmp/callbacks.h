@@ -1,0 +1,42 @@
+/* The functions that the runtime calls, by the file that holds them. */
+#pragma once
+
+#include "state.h"
+
+#include <omp-tools.h>
+
+/* teams.c */
+void on_parallel_begin(ompt_data_t *task_data, const ompt_frame_t *frame, ompt_data_t *parallel_data,
+                       unsigned requested, int flags, const void *code);
+void on_parallel_end(ompt_data_t *parallel_data, ompt_data_t *task_data, int flags, const void *code);
+void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_data_t *task_data, unsigned size,
+                      unsigned index, int flags);
+
+/* The time at which the barrier that ends the implicit `task` counts as passed. */
+uint64_t team_pass_closing_barrier(struct task *task);
+
+/* The calling thread as a team of its own. */
+instr_handle team_of_one(struct thread *thread);
+
+/* tasks.c */
+void on_task_create(ompt_data_t *parent_data, const ompt_frame_t *frame, ompt_data_t *task_data, int flags,
+                    int has_dependences, const void *code);
+void on_task_schedule(ompt_data_t *prior_data, ompt_task_status_t status, ompt_data_t *next_data);
+
+/* Stops the pieces of untied tasks whose end the runtime has not reported, as `task_data` is running again. NULL stands
+ * for the implicit task. */
+void tasks_return_to(struct thread *thread, const ompt_data_t *task_data);
+
+/* work.c */
+void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_data_t *task_data,
+             uint64_t count, const void *code);
+void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_data_t *task_data, const void *code);
+void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data,
+                    ompt_data_t *task_data, const void *code);
+void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data,
+                  ompt_data_t *task_data, const void *code);
+
+/* exclusion.c */
+void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation, ompt_wait_id_t lock, const void *code);
+void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *code);
+void on_mutex_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *code);

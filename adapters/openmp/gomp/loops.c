@@ -1,0 +1,206 @@
+/* Work-sharing that libomp gets wrong for GCC's code: it skips unsigned loops that count down, ignores the chunk size
+ * of static ordered loops, and ends the program at a construct that needs memory for the team, as scans do. */
+#include "stand_in.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef unsigned long long ull;
+
+/* libomp's own interface. */
+struct source_place {
+    int32_t reserved, flags, more_reserved[2];
+    const char *text;
+};
+int32_t __kmpc_global_thread_num(const struct source_place *place);
+void __kmpc_dispatch_init_8(const struct source_place *place, int32_t thread, int32_t schedule, long first, long last,
+                            long step, long chunk);
+void __kmpc_dispatch_init_8u(const struct source_place *place, int32_t thread, int32_t schedule, ull first, ull last,
+                             long step, long chunk);
+enum schedule { STATIC_CHUNKED = 33, STATIC, DYNAMIC, GUIDED, RUNTIME, ORDERED = 32 /* added to the others */ };
+static const struct source_place nowhere = {.flags = 2, .text = ";unknown;unknown;0;0;;"};
+
+bool GOMP_loop_dynamic_next(long *first, long *end);
+bool GOMP_loop_ull_dynamic_next(ull *first, ull *end);
+void *GOMP_single_copy_start(void);
+void GOMP_single_copy_end(void *data);
+
+static int32_t with_chunk(enum schedule schedule, bool has_chunk)
+{
+    return (int32_t)schedule - (has_chunk && (schedule == STATIC || schedule == STATIC + ORDERED));
+}
+
+static bool start_unsigned(enum schedule schedule, bool up, ull from, ull to, ull step, ull chunk, ull *first, ull *end)
+{
+    if (up ? from >= to : from <= to)
+        return false;
+    ORIGINAL(__kmpc_dispatch_init_8u)
+    (&nowhere, ORIGINAL(__kmpc_global_thread_num)(&nowhere), with_chunk(schedule, chunk), from, up ? to - 1 : to + 1,
+     (long)step, (long)chunk);
+    return ORIGINAL(GOMP_loop_ull_dynamic_next)(first, end);
+}
+
+#define CHUNKED(version, name, schedule)                                                             \
+    ENTRY(version, bool, name, bool up, ull from, ull to, ull step, ull chunk, ull *first, ull *end) \
+    {                                                                                                \
+        return start_unsigned(schedule, up, from, to, step, chunk, first, end);                      \
+    }
+#define AT_RUN_TIME(version, name, schedule)                                              \
+    ENTRY(version, bool, name, bool up, ull from, ull to, ull step, ull *first, ull *end) \
+    {                                                                                     \
+        return start_unsigned(schedule, up, from, to, step, 0, first, end);               \
+    }
+
+CHUNKED("GOMP_2.0", GOMP_loop_ull_static_start, STATIC)
+CHUNKED("GOMP_2.0", GOMP_loop_ull_dynamic_start, DYNAMIC)
+CHUNKED("GOMP_2.0", GOMP_loop_ull_guided_start, GUIDED)
+CHUNKED("GOMP_4.5", GOMP_loop_ull_nonmonotonic_dynamic_start, DYNAMIC)
+CHUNKED("GOMP_4.5", GOMP_loop_ull_nonmonotonic_guided_start, GUIDED)
+CHUNKED("GOMP_2.0", GOMP_loop_ull_ordered_static_start, ORDERED + STATIC)
+CHUNKED("GOMP_2.0", GOMP_loop_ull_ordered_dynamic_start, ORDERED + DYNAMIC)
+CHUNKED("GOMP_2.0", GOMP_loop_ull_ordered_guided_start, ORDERED + GUIDED)
+AT_RUN_TIME("GOMP_2.0", GOMP_loop_ull_runtime_start, RUNTIME)
+AT_RUN_TIME("GOMP_5.0", GOMP_loop_ull_nonmonotonic_runtime_start, RUNTIME)
+AT_RUN_TIME("GOMP_5.0", GOMP_loop_ull_maybe_nonmonotonic_runtime_start, RUNTIME)
+AT_RUN_TIME("GOMP_2.0", GOMP_loop_ull_ordered_runtime_start, ORDERED + RUNTIME)
+
+static bool start_signed(enum schedule schedule, long from, long to, long step, long chunk, long *first, long *end)
+{
+    if (step > 0 ? from >= to : from <= to)
+        return false;
+    ORIGINAL(__kmpc_dispatch_init_8)
+    (&nowhere, ORIGINAL(__kmpc_global_thread_num)(&nowhere), with_chunk(schedule, chunk), from,
+     step > 0 ? to - 1 : to + 1, step, chunk);
+    return ORIGINAL(GOMP_loop_dynamic_next)(first, end);
+}
+
+ENTRY("GOMP_1.0", bool, GOMP_loop_ordered_static_start, long from, long to, long step, long chunk, long *first,
+      long *end)
+{
+    return start_signed(ORDERED + STATIC, from, to, step, chunk, first, end);
+}
+
+/* Memory that a team shares until its last member has ended the construct */
+
+struct block {
+    atomic_int users;
+    _Alignas(16) char bytes[];
+};
+
+static INSTR_THREAD_LOCAL struct share {
+    struct share *outer; /* that of an enclosing team */
+    struct block *block;
+    int level;
+} * shares;
+
+/* `memory` holds the size, and gets the address. */
+static void share_memory(void **memory)
+{
+    struct block *block = ORIGINAL(GOMP_single_copy_start)();
+    if (!block) {
+        block = allocate_or_exit(sizeof *block + (size_t)*memory);
+        memset(block->bytes, 0, (size_t)*memory);
+        block->users = LIBOMP_QUERY(omp_get_num_threads);
+        ORIGINAL(GOMP_single_copy_end)(block);
+    }
+    struct share *share = allocate_or_exit(sizeof *share);
+    *share = (struct share){shares, block, LIBOMP_QUERY(omp_get_level)};
+    shares = share;
+    *memory = block->bytes;
+}
+
+static void end_sharing(void)
+{
+    struct share *share = shares;
+    if (likely(!share) || share->level != LIBOMP_QUERY(omp_get_level))
+        return;
+    shares = share->outer;
+    if (--share->block->users == 0)
+        free(share->block);
+    free(share);
+}
+
+#define END(version, name)           \
+    ENTRY(version, word, name, void) \
+    {                                \
+        end_sharing();               \
+        return ORIGINAL(name)();     \
+    }
+
+END("GOMP_1.0", GOMP_loop_end)
+END("GOMP_1.0", GOMP_loop_end_nowait)
+END("GOMP_4.0", GOMP_loop_end_cancel)
+END("GOMP_1.0", GOMP_sections_end)
+END("GOMP_1.0", GOMP_sections_end_nowait)
+END("GOMP_4.0", GOMP_sections_end_cancel)
+
+/* The general forms, which take task reductions and shared memory */
+
+bool GOMP_loop_start(long from, long to, long step, long kind, long chunk, long *first, long *end, word reductions,
+                     void **memory);
+
+static void prepare(word reductions, void **memory)
+{
+    if (reductions)
+        ORIGINAL(GOMP_loop_start)(0, 1, 1, 0, 0, NULL, NULL, reductions, NULL);
+    if (memory)
+        share_memory(memory);
+}
+
+static enum schedule schedule_of(long kind)
+{
+    static const enum schedule schedules[8] = {RUNTIME, STATIC, DYNAMIC, GUIDED, RUNTIME};
+    return schedules[kind & 7];
+}
+
+#define GENERAL(name, unsigned_name, order)                                                                       \
+    ENTRY("GOMP_5.0", bool, name, long from, long to, long step, long kind, long chunk, long *first, long *end,   \
+          word reductions, void **memory)                                                                         \
+    {                                                                                                             \
+        prepare(reductions, memory);                                                                              \
+        return !first || start_signed(order + schedule_of(kind), from, to, step, chunk, first, end);              \
+    }                                                                                                             \
+    ENTRY("GOMP_5.0", bool, unsigned_name, bool up, ull from, ull to, ull step, long kind, ull chunk, ull *first, \
+          ull *end, word reductions, void **memory)                                                               \
+    {                                                                                                             \
+        prepare(reductions, memory);                                                                              \
+        return !first || start_unsigned(order + schedule_of(kind), up, from, to, step, chunk, first, end);        \
+    }
+
+GENERAL(GOMP_loop_start, GOMP_loop_ull_start, 0)
+GENERAL(GOMP_loop_ordered_start, GOMP_loop_ull_ordered_start, ORDERED)
+
+#define MEMORY_LAST(name, count)                       \
+    ENTRY("GOMP_5.0", word, name, WORDS_##count(word)) \
+    {                                                  \
+        prepare(0, (void **)w##count);                 \
+        w##count = 0;                                  \
+        return ORIGINAL(name)(WORDS_##count());        \
+    }
+
+MEMORY_LAST(GOMP_sections2_start, 3)
+MEMORY_LAST(GOMP_loop_doacross_start, 8)
+MEMORY_LAST(GOMP_loop_ull_doacross_start, 8)
+
+ENTRY("GOMP_5.1", void, GOMP_scope_start, word reductions)
+{
+    prepare(reductions, NULL);
+}
+
+/* One argument for each loop of the nest. Those that were not given are passed on too, and never looked at. */
+#define WAIT(name)                                                                                              \
+    ENTRY("GOMP_4.5", void, name, word first, ...)                                                              \
+    {                                                                                                           \
+        word w[15];                                                                                             \
+        va_list rest;                                                                                           \
+        va_start(rest, first);                                                                                  \
+        for (size_t i = 0; i < sizeof w / sizeof *w; i++)                                                       \
+            w[i] = va_arg(rest, word);                                                                          \
+        va_end(rest);                                                                                           \
+        ORIGINAL(name)                                                                                          \
+        (first, w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14]); \
+    }
+
+WAIT(GOMP_doacross_wait)
+WAIT(GOMP_doacross_ull_wait)

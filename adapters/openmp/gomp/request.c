@@ -1,0 +1,1 @@
+/* A library with nothing but a name; CMakeLists.txt says what for. */

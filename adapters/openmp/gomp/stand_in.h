@@ -1,0 +1,51 @@
+/* A libgomp.so.1 that runs GCC's code on libomp, with libgomp's defaults and results.
+ *
+ * It defines each entry point that is known to behave as libgomp's does, and no other: the wrapper keeps a program that
+ * needs more on libgomp. All have libgomp's symbol versions, so where the real libgomp is loaded first, every call goes
+ * there and none to libomp. Originals are libomp's functions.
+ */
+#pragma once
+
+#include "interpose.h"
+#include "words.h"
+
+/* Starts the definition of an exported function. */
+#define ENTRY(version, result, name, ...)               \
+    __asm__(".symver " #name ", " #name "@@@" version); \
+    INSTR_EXPORT result name(__VA_ARGS__);              \
+    result name(__VA_ARGS__)
+
+#define LIBOMP_QUERY(name) ORIGINAL_LIKE(integer_query, name)()
+int integer_query(void);
+
+/* omp_proc_bind_t */
+enum policy { BIND_FALSE, BIND_TRUE, BIND_PRIMARY, BIND_CLOSE, BIND_SPREAD };
+
+/* What start.c found. */
+extern struct start_up {
+    bool imitates; /* false in a program with code that was compiled for libomp, which keeps its own ways */
+    bool binds;
+    bool binds_as_true; /* and libomp was told "close", which is what libgomp takes that for */
+    unsigned cpus;
+} start_up;
+
+enum { MOST_CPUS = 8192 }; /* the kernel's limit */
+
+/* How many the calling thread may run on. */
+unsigned count_cpus(void);
+
+/* malloc, and the end of the program without memory, as in libgomp. */
+void *allocate_or_exit(size_t size);
+
+/* binding.c */
+
+/* A thread's place, within the run of places that its teams may use. */
+struct seat {
+    int place, first, count;
+};
+
+struct seat seat_of_caller(void);
+struct seat seat_in_team(struct seat primary, enum policy policy, int size, int index);
+
+/* Binds the calling thread. */
+void seat_take(struct seat seat);

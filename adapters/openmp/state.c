@@ -1,0 +1,104 @@
+#include "state.h"
+
+INSTR_THREAD_LOCAL struct thread *this_thread;
+atomic_uint threads_ended;
+
+/* The records of ended threads, with their pools. Whoever takes one takes the list, which rules out a stale link. */
+static struct thread *_Atomic spares;
+
+static void keep_spares(struct thread *first)
+{
+    struct thread *last = first;
+    while (last->next_spare)
+        last = last->next_spare;
+    struct thread *others = spares;
+    do
+        last->next_spare = others;
+    while (!atomic_compare_exchange_weak(&spares, &others, first));
+}
+
+struct thread *thread_begin(void)
+{
+    struct thread *thread = atomic_exchange(&spares, NULL);
+    if (!thread && !(thread = allocate_apart(sizeof *thread)))
+        return NULL;
+    if (thread->next_spare)
+        keep_spares(thread->next_spare);
+    thread->next_spare = NULL;
+    thread->task = &thread->initial;
+    return this_thread = thread;
+}
+
+static void drop_scopes(struct thread *thread, struct task *task, const struct scope *kept)
+{
+    while (task->scopes != kept) {
+        struct scope *scope = task->scopes;
+        task->scopes = scope->outer;
+        pool_give(&thread->scopes, &scope->pooled);
+    }
+}
+
+void thread_end(void)
+{
+    struct thread *thread = this_thread;
+    threads_ended++;
+    if (!thread)
+        return;
+    this_thread = NULL;
+    drop_scopes(thread, &thread->initial, NULL);
+    thread->initial = (struct task){0};
+    thread->unrecorded = 0;
+    thread->location = NULL;
+    thread->is_seated = false;
+    thread->alone = 0;
+    keep_spares(thread);
+}
+
+struct task *task_new(struct thread *thread)
+{
+    struct task *task = pool_take(&thread->tasks, sizeof *task);
+    if (task)
+        *task = (struct task){.pooled = task->pooled};
+    return task;
+}
+
+void task_free(struct thread *thread, struct task *task)
+{
+    drop_scopes(thread, task, NULL);
+    pool_give(&thread->tasks, &task->pooled);
+}
+
+struct scope *scope_note(struct task *task, enum construct construct, const void *code)
+{
+    struct scope *scope = pool_take(&this_thread->scopes, sizeof *scope);
+    if (!scope)
+        return NULL;
+    *scope = (struct scope){.pooled = scope->pooled, .outer = task->scopes, .construct = construct, .code = code};
+    return task->scopes = scope;
+}
+
+struct scope *scope_open(struct task *task, enum construct construct, const void *code, uint64_t time)
+{
+    struct scope *scope = scope_note(task, construct, code);
+    instr_region region = construct_at(construct, code);
+    if (scope && instr_enter(region, time))
+        scope->region = region;
+    return scope;
+}
+
+struct scope *scope_find(const struct task *task, enum construct construct)
+{
+    struct scope *scope = task->scopes;
+    while (scope && scope->construct != construct)
+        scope = scope->outer;
+    return scope;
+}
+
+void scope_close(struct task *task, struct scope *scope, uint64_t time)
+{
+    if (!scope)
+        return;
+    if (scope->region)
+        instr_leave(scope->region, time);
+    drop_scopes(this_thread, task, scope->outer);
+}

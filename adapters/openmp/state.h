@@ -1,0 +1,116 @@
+/* What the adapter knows of each thread: the task that it runs, and the constructs that are open in that task.
+ *
+ * The runtime's own slots for tools are not used for this, as it reports a worker's last events with stale ones.
+ */
+#pragma once
+
+#include "constructs.h"
+#include "libraries.h"
+#include "pool.h"
+
+/* An open construct. */
+struct scope {
+    struct pooled pooled;
+    struct scope *outer;
+    enum construct construct;
+    const void *code;
+    instr_region region; /* NULL if the visit is not recorded */
+    struct instr_lock_turn turn;
+};
+
+/* What the program is asking of the runtime, where the runtime would not tell a tool. */
+struct call {
+    const void *code;
+    enum construct construct;
+};
+
+/* An initial, implicit or explicit task. */
+struct task {
+    struct pooled pooled;
+    struct task *outer; /* what its thread ran before */
+    struct scope *scopes;
+    struct call call;
+    struct call last_work; /* since its last barrier */
+    const void *code;
+    instr_region region; /* NULL if the visit is not recorded */
+
+    /* Its team, and its thread's place in that. */
+    struct team *team; /* implicit tasks only */
+    instr_handle communicator;
+    uint32_t index;
+    enum construct combined; /* what GCC's directive has combined with the parallel construct */
+    bool in_active_team;     /* this team, or one around it, has several threads */
+    bool branched;
+    uint64_t ended; /* when its closing barrier did */
+
+    struct team *forked; /* the team that it is waiting for */
+
+    bool is_untied;                 /* it then runs in pieces, and has a record for each */
+    const void *slot, *predecessor; /* the runtime's ompt_data_t for it and for what it interrupted; only compared */
+    struct task_name {
+        instr_handle communicator;
+        uint32_t creator, generation; /* 0 for an implicit task */
+    } name;
+};
+
+struct thread {
+    struct task *task;
+    unsigned unrecorded; /* the depth of implicit tasks for which there was no memory */
+    instr_thread location;
+    bool is_seated;      /* it has asked for that location */
+    uint32_t generation; /* of the last task that it made */
+    struct pool tasks, scopes, teams, creations;
+
+    /* For the trace: the thread as a team of its own, and the last outermost team that it forked. */
+    instr_handle alone;
+    struct known_team {
+        instr_handle communicator;
+        unsigned size, threads_ended;
+    } last_team;
+
+    struct task initial;
+    struct thread *next_spare;
+};
+
+extern INSTR_THREAD_LOCAL struct thread *this_thread;
+extern atomic_uint threads_ended;
+
+struct thread *thread_begin(void);
+void thread_end(void);
+
+/* NULL without memory. */
+static inline struct thread *current_thread(void)
+{
+    return likely(this_thread) ? this_thread : thread_begin();
+}
+
+/* NULL without memory. Otherwise `this_thread` is set. */
+static inline struct task *current_task(void)
+{
+    struct thread *thread = current_thread();
+    return likely(thread && !thread->unrecorded) ? thread->task : NULL;
+}
+
+/* A cleared task, or NULL. */
+struct task *task_new(struct thread *thread);
+void task_free(struct thread *thread, struct task *task);
+
+/* The best address by which to name a construct that the runtime reports at `code`. */
+static inline const void *task_place(const struct task *task, const void *code)
+{
+    if (task->call.code)
+        return task->call.code;
+    return is_program_code(code) ? code : task->code;
+}
+
+/* Gives the scope, or NULL. */
+struct scope *scope_open(struct task *task, enum construct construct, const void *code, uint64_t time);
+
+/* One that only keeps its place. */
+struct scope *scope_note(struct task *task, enum construct construct, const void *code);
+
+/* The innermost open scope of `construct`, or NULL. */
+struct scope *scope_find(const struct task *task, enum construct construct);
+
+/* Ends `scope`, which may be NULL, and those inside it. */
+void scope_close(struct task *task, struct scope *scope, uint64_t time);

@@ -1,0 +1,153 @@
+/* Explicit tasks. The runtime runs each on top of the task that it interrupts. Clang's untied tasks come in pieces,
+ * which queue up like tasks of their own. */
+#include "callbacks.h"
+
+/* Numbers from OpenMP 5.1. */
+enum { TASK_IS_TASKWAIT = 0x10, STATUS_TASKWAIT_COMPLETE = 8 };
+
+/* In the runtime's slot, from a task's creation to its completion. */
+struct creation {
+    struct pooled pooled;
+    const void *code;
+    struct task_name name;
+    bool is_untied, has_started;
+    uint64_t ticks; /* of its pieces so far */
+};
+
+#define TRACE_TASK(event, time, name)                                                         \
+    do {                                                                                      \
+        if ((name).communicator)                                                              \
+            INSTR_TRACE(event, time, (name).communicator, (name).creator, (name).generation); \
+    } while (0)
+
+void on_task_create(ompt_data_t *parent_data, const ompt_frame_t *frame, ompt_data_t *task_data, int flags,
+                    int has_dependences, const void *code)
+{
+    (void)parent_data, (void)frame, (void)has_dependences;
+    struct task *task = current_task();
+    if (!task)
+        return;
+    struct thread *thread = this_thread;
+    code = task_place(task, code);
+    if (flags & TASK_IS_TASKWAIT) {
+        scope_open(task, CONSTRUCT_TASKWAIT, code, instr_now());
+        return;
+    }
+    struct creation *creation = flags & ompt_task_explicit ? pool_take(&thread->creations, sizeof *creation) : NULL;
+    if (!creation)
+        return;
+    if (task == &thread->initial && !task->communicator && instr_tracing())
+        task->name.communicator = task->communicator = team_of_one(thread);
+    *creation = (struct creation){.pooled = creation->pooled, .code = code, .is_untied = flags & ompt_task_untied};
+    task_data->ptr = creation;
+
+    /* The runtime reports this as a moment. */
+    instr_region region = construct_at(CONSTRUCT_CREATE_TASK, code);
+    uint64_t time = instr_now();
+    if (!instr_enter(region, time))
+        return;
+    thread->generation += thread->generation == UINT32_MAX ? 2 : 1;
+    creation->name = (struct task_name){task->communicator, task->index, thread->generation};
+    TRACE_TASK(TASK_CREATE, time, creation->name);
+    instr_leave(region, time);
+}
+
+static void start(struct thread *thread, const ompt_data_t *predecessor, const ompt_data_t *slot, uint64_t time)
+{
+    struct creation *creation = slot->ptr;
+    struct task *host = thread->task, *task = creation ? task_new(thread) : NULL;
+    if (!task)
+        return;
+    creation->has_started = true;
+    task->outer = host;
+    task->slot = slot;
+    task->predecessor = predecessor;
+    task->code = creation->code;
+    task->is_untied = creation->is_untied;
+    task->communicator = host->communicator;
+    task->index = host->index;
+    task->in_active_team = host->in_active_team;
+    thread->task = task;
+    if (instr_recording())
+        task->name = creation->name;
+    TRACE_TASK(TASK_SWITCH, time, task->name);
+    instr_region region = construct_at(task->is_untied ? CONSTRUCT_UNTIED_TASK : CONSTRUCT_TASK, task->code);
+    task->region = instr_task_start(region, time) ? region : NULL;
+}
+
+static uint64_t stop(struct thread *thread, uint64_t time, uint64_t earlier, bool completed)
+{
+    struct task *task = thread->task;
+    uint64_t ticks = task->region ? instr_task_stop(time, earlier, completed) : 0;
+    if (completed)
+        TRACE_TASK(TASK_COMPLETE, time, task->name);
+    thread->task = task->outer;
+    if (task->name.communicator)
+        TRACE_TASK(TASK_SWITCH, time, thread->task->name);
+    task_free(thread, task);
+    return ticks;
+}
+
+/* The end of a task's last piece goes unreported if another thread is still on its way out of an earlier piece. That
+ * thread then reports the completion. */
+void tasks_return_to(struct thread *thread, const ompt_data_t *task_data)
+{
+    const struct task *running = thread->task;
+    while (running->is_untied && running->slot != task_data)
+        running = running->outer;
+    while (thread->task != running && (!task_data || running->slot == task_data))
+        stop(thread, instr_now(), 0, false);
+}
+
+static void complete(struct thread *thread, ompt_data_t *slot, uint64_t time)
+{
+    struct creation *creation = slot->ptr;
+    if (!creation)
+        return;
+    /* One that was cancelled before it started has no visit. */
+    if (thread->task->slot != slot && creation->has_started)
+        start(thread, NULL, slot, time);
+    if (thread->task->slot == slot)
+        stop(thread, time, creation->ticks, true);
+    else
+        TRACE_TASK(TASK_COMPLETE, time, creation->name);
+    slot->ptr = NULL;
+    pool_give(&thread->creations, &creation->pooled);
+}
+
+/* A piece ends by switching back to the task beneath. If the queue is full, the next piece runs at once inside it, and
+ * the runtime then names the task as its own successor both when that starts and when it ends. */
+static void switch_tasks(struct thread *thread, ompt_data_t *prior, ompt_data_t *next)
+{
+    struct task *task = thread->task;
+    if (task->is_untied && task->slot == prior && task->predecessor == next) {
+        struct creation *creation = prior->ptr;
+        creation->ticks += stop(thread, instr_now(), 0, false);
+        return;
+    }
+    tasks_return_to(thread, prior);
+    start(thread, prior, next, instr_now());
+}
+
+void on_task_schedule(ompt_data_t *prior_data, ompt_task_status_t status, ompt_data_t *next_data)
+{
+    if (!current_task())
+        return;
+    struct thread *thread = this_thread;
+    switch ((int)status) {
+    case ompt_task_switch:
+    case ompt_task_yield:
+        switch_tasks(thread, prior_data, next_data);
+        break;
+    case ompt_task_complete:
+    case ompt_task_cancel:
+    case ompt_task_detach: /* its body is done; what waits for its event is no work of its own */
+        complete(thread, prior_data, instr_now());
+        break;
+    case STATUS_TASKWAIT_COMPLETE:
+        scope_close(thread->task, scope_find(thread->task, CONSTRUCT_TASKWAIT), instr_now());
+        break;
+    default:
+        break;
+    }
+}

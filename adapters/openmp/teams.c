@@ -1,0 +1,247 @@
+/* Parallel regions: the fork, each member's implicit task, and the join. */
+#include "callbacks.h"
+
+#include <sched.h>
+#include <string.h>
+#include <time.h>
+
+/* Filled in by the forking thread, and read by the members as they begin. A field is written only when it changes, so
+ * that a repeated region moves no cache line between threads. */
+struct team {
+    struct pooled pooled;
+
+    _Alignas(CACHE_LINE) struct fork {
+        instr_path path;
+        instr_region region;
+        const void *code;
+        uintptr_t combined, nested, traced; /* as wide as the rest so that memcmp sees no padding */
+    } fork;
+    unsigned capacity, size;
+    _Atomic instr_thread *members;
+    atomic_uint seated; /* one more than the highest index whose thread has asked for its location */
+
+    /* For the trace. */
+    _Alignas(CACHE_LINE) struct known_team expected;
+    uint32_t *numbers;
+    atomic_uint arrived;
+    _Atomic uint64_t decision; /* DECIDED, with the communicator */
+};
+
+static const uint64_t DECIDED = UINT64_C(1) << 32;
+
+/* Yields the CPU. False once that has gone on for longer than any thread should need to start. */
+static bool wait_a_little(time_t *deadline)
+{
+    enum { PATIENCE_SECONDS = 3 };
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (!*deadline)
+        *deadline = now.tv_sec + PATIENCE_SECONDS;
+    sched_yield();
+    return now.tv_sec < *deadline;
+}
+
+static bool make_room(struct team *team, unsigned size)
+{
+    if (likely(size <= team->capacity))
+        return true;
+    unsigned capacity = size > 2 * team->capacity ? size : 2 * team->capacity;
+    _Atomic instr_thread *members = allocate_apart(capacity * (sizeof *members + sizeof *team->numbers));
+    if (!members)
+        return false;
+    for (unsigned i = 0; i < team->capacity; i++)
+        members[i] = team->members[i];
+    team->members = members;
+    team->numbers = (uint32_t *)(members + capacity);
+    team->capacity = capacity;
+    return true;
+}
+
+static instr_handle define_communicator(const uint32_t *numbers, unsigned size)
+{
+    instr_handle group = instr_group_define(PARADIGM_OPENMP, numbers, size);
+    return instr_handle_define(&(struct instr_handle_spec){HANDLE_COMMUNICATOR, .group = group, .name = "Thread team"});
+}
+
+/* The runtime names a team's members only as each begins, so they meet here. All get the same answer. */
+static instr_handle agree_on_communicator(struct team *team, unsigned size, unsigned index, uint32_t number)
+{
+    uint64_t undecided = 0;
+    team->numbers[index] = number;
+    if (++team->arrived == size)
+        atomic_compare_exchange_strong(&team->decision, &undecided, DECIDED | define_communicator(team->numbers, size));
+    for (time_t deadline = 0; !team->decision;)
+        if (!wait_a_little(&deadline))
+            atomic_compare_exchange_strong(&team->decision, &undecided, DECIDED);
+    return (instr_handle)team->decision;
+}
+
+instr_handle team_of_one(struct thread *thread)
+{
+    if (!thread->alone)
+        thread->alone = define_communicator(&(uint32_t){instr_thread_number(instr_thread_self(PARADIGM_PTHREAD))}, 1);
+    return thread->alone;
+}
+
+static instr_handle find_communicator(struct thread *thread, struct team *team, unsigned size, unsigned index)
+{
+    if (size == 1)
+        return team_of_one(thread);
+    /* The runtime keeps an outermost team together for as long as its size stays the same. */
+    if (team->expected.communicator && team->expected.size == size)
+        return team->expected.communicator;
+    instr_handle communicator = agree_on_communicator(team, size, index, instr_thread_number(thread->location));
+    if (index == 0 && !team->fork.nested)
+        thread->last_team = (struct known_team){communicator, size, threads_ended};
+    return communicator;
+}
+
+static void trace_fork(struct thread *thread, struct team *team, unsigned requested)
+{
+    bool known = !team->fork.nested && thread->last_team.threads_ended == threads_ended;
+    team->expected = known ? thread->last_team : (struct known_team){0};
+    atomic_store_explicit(&team->arrived, 0, memory_order_relaxed);
+    atomic_store_explicit(&team->decision, 0, memory_order_relaxed);
+    INSTR_TRACE(THREAD_FORK, instr_now(), PARADIGM_OPENMP, requested);
+}
+
+void on_parallel_begin(ompt_data_t *task_data, const ompt_frame_t *frame, ompt_data_t *parallel_data,
+                       unsigned requested, int flags, const void *code)
+{
+    (void)task_data, (void)frame;
+    struct task *task = current_task();
+    instr_path path = instr_path_here();
+    struct team *team = task && path ? pool_take(&this_thread->teams, sizeof *team) : NULL;
+    if (team && !make_room(team, requested)) {
+        pool_give(&this_thread->teams, &team->pooled);
+        team = NULL;
+    }
+    parallel_data->ptr = team;
+    if (!team)
+        return;
+    code = task_place(task, code);
+    bool league = flags & ompt_parallel_league;
+    struct fork fork = {
+        .path = path,
+        .region = construct_at(league ? CONSTRUCT_TEAMS : CONSTRUCT_PARALLEL, code),
+        .code = code,
+        .combined = task->call.construct,
+        .nested = task->in_active_team || league,
+        .traced = instr_tracing() && instr_recording(),
+    };
+    if (memcmp(&team->fork, &fork, sizeof fork) != 0)
+        team->fork = fork;
+    if (fork.traced)
+        trace_fork(this_thread, team, requested);
+    if (league || (!fork.traced && !fork.nested))
+        this_thread->last_team.communicator = 0;
+    task->forked = team;
+}
+
+void on_parallel_end(ompt_data_t *parallel_data, ompt_data_t *task_data, int flags, const void *code)
+{
+    (void)parallel_data, (void)task_data, (void)flags, (void)code;
+    struct task *task = current_task();
+    if (!task || !task->forked)
+        return;
+    if (task->forked->fork.traced)
+        INSTR_TRACE(THREAD_JOIN, instr_now(), PARADIGM_OPENMP);
+    pool_give(&this_thread->teams, &task->forked->pooled);
+    task->forked = NULL;
+}
+
+static void join_team(struct thread *thread, struct team *team, unsigned size, unsigned index)
+{
+    if (unlikely(!thread->is_seated)) {
+        /* New threads get their locations in turn, so that their numbers are those of omp_get_thread_num. */
+        for (time_t deadline = 0; team->seated < index && wait_a_little(&deadline);)
+            continue;
+        thread->location = instr_thread_self(index > 0 ? PARADIGM_OPENMP : PARADIGM_PTHREAD);
+        thread->is_seated = true;
+    }
+    for (unsigned seated = team->seated; unlikely(seated <= index);)
+        if (atomic_compare_exchange_weak(&team->seated, &seated, index + 1))
+            break;
+    if (team->members[index] != thread->location)
+        team->members[index] = thread->location;
+    if (index == 0 && team->size != size)
+        team->size = size;
+}
+
+static void begin_implicit_task(struct thread *thread, struct team *team, ompt_data_t *task_data, unsigned size,
+                                unsigned index)
+{
+    bool fits = team && !thread->unrecorded && size <= team->capacity && index < size;
+    if (fits)
+        join_team(thread, team, size, index);
+    struct task *task = fits ? task_new(thread) : NULL;
+    if (!task) {
+        thread->unrecorded++;
+        return;
+    }
+    task->outer = thread->task;
+    task->team = team;
+    task->index = index;
+    task->slot = task_data;
+    task->combined = team->fork.combined;
+    task->code = team->fork.code;
+    task->in_active_team = team->fork.nested || size > 1;
+    task->branched = index > 0 && instr_branch_begin(team->fork.path);
+    thread->task = task;
+
+    if (team->fork.traced)
+        task->communicator = find_communicator(thread, team, size, index);
+    task->name = (struct task_name){task->communicator, index, 0};
+    uint64_t time = instr_now();
+    if (task->communicator)
+        INSTR_TRACE(TEAM_BEGIN, time, task->communicator);
+    if (instr_enter(team->fork.region, time))
+        task->region = team->fork.region;
+}
+
+/* A worker hears of this only when it is woken for its next team, so the primary thread tells the time to all. */
+uint64_t team_pass_closing_barrier(struct task *task)
+{
+    if (task->index > 0)
+        return task->ended = instr_busy_until();
+    task->ended = instr_now();
+    for (unsigned i = 1; i < task->team->size; i++)
+        if (task->team->members[i])
+            instr_thread_idle_since(task->team->members[i], task->ended);
+    return task->ended;
+}
+
+/* By now a worker's team may be in use for another region. */
+static void end_implicit_task(struct thread *thread)
+{
+    struct task *task = thread->task;
+    if (thread->unrecorded) {
+        thread->unrecorded--;
+        return;
+    }
+    if (!task->team)
+        return;
+    uint64_t time = task->ended ? task->ended : team_pass_closing_barrier(task);
+    if (task->region)
+        instr_leave(task->region, time);
+    if (task->communicator)
+        INSTR_TRACE(TEAM_END, time, task->communicator);
+    if (task->branched)
+        instr_branch_end(time);
+    thread->task = task->outer;
+    task_free(thread, task);
+}
+
+void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_data_t *task_data, unsigned size,
+                      unsigned index, int flags)
+{
+    struct thread *thread = current_thread();
+    if (!thread)
+        return;
+    if (endpoint == ompt_scope_end)
+        end_implicit_task(thread);
+    else if ((flags & ompt_task_initial) && !(parallel_data && parallel_data->ptr))
+        thread->initial.slot = task_data;
+    else
+        begin_implicit_task(thread, parallel_data->ptr, task_data, size, index);
+}

@@ -1,0 +1,163 @@
+/* Work-sharing constructs, barriers and the other waits. */
+#include "callbacks.h"
+
+/* Numbers from OpenMP 5.2, which older headers lack, and from 5.0, which newer ones call deprecated. */
+enum { WORK_LOOP_STATIC = 10, WORK_LOOP_DYNAMIC, WORK_LOOP_GUIDED, WORK_LOOP_OTHER, WORK_KINDS };
+enum { SYNC_BARRIER = 1, SYNC_IMPLICIT_BARRIER };
+
+static enum construct work_construct(ompt_work_t kind)
+{
+    static const enum construct constructs[WORK_KINDS] = {
+        [ompt_work_loop] = CONSTRUCT_LOOP,
+        [WORK_LOOP_STATIC] = CONSTRUCT_LOOP,
+        [WORK_LOOP_DYNAMIC] = CONSTRUCT_LOOP,
+        [WORK_LOOP_GUIDED] = CONSTRUCT_LOOP,
+        [WORK_LOOP_OTHER] = CONSTRUCT_LOOP,
+        [ompt_work_sections] = CONSTRUCT_SECTIONS,
+        [ompt_work_single_executor] = CONSTRUCT_SINGLE,
+        [ompt_work_single_other] = CONSTRUCT_SINGLE,
+        [ompt_work_workshare] = CONSTRUCT_WORKSHARE,
+        [ompt_work_distribute] = CONSTRUCT_DISTRIBUTE,
+        [ompt_work_taskloop] = CONSTRUCT_TASKLOOP,
+        [ompt_work_scope] = CONSTRUCT_SCOPE,
+    };
+    return (unsigned)kind < WORK_KINDS ? constructs[kind] : CONSTRUCT_NONE;
+}
+
+/* These hold neither each other nor a barrier. */
+static bool shares_work(enum construct construct)
+{
+    return construct == CONSTRUCT_LOOP || construct == CONSTRUCT_SECTIONS || construct == CONSTRUCT_SINGLE;
+}
+
+static struct scope *open_work(const struct task *task)
+{
+    struct scope *scope = task->scopes;
+    while (scope && !shares_work(scope->construct))
+        scope = scope->outer;
+    return scope;
+}
+
+/* Nothing reports the end of GCC's `single` or of a cancelled loop, but a barrier or more work shows that it is over.
+ * By then the thread may have left the function that holds it, or entered another. */
+static void end_unreported_work(struct task *task, uint64_t time)
+{
+    struct scope *work = open_work(task);
+    if (likely(!work))
+        return;
+    for (struct scope *scope = task->scopes; scope != work->outer; scope = scope->outer) {
+        instr_leave_alone(scope->region, time);
+        scope->region = NULL;
+    }
+    scope_close(task, work, time);
+}
+
+void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_data_t *task_data,
+             uint64_t count, const void *code)
+{
+    (void)parallel_data, (void)task_data, (void)count;
+    struct task *task = current_task();
+    enum construct construct = work_construct(kind);
+    if (!task || !construct)
+        return;
+    uint64_t time = instr_now();
+    if (endpoint == ompt_scope_end) {
+        scope_close(task, shares_work(construct) ? open_work(task) : scope_find(task, construct), time);
+        return;
+    }
+    if (shares_work(construct))
+        end_unreported_work(task, time);
+    /* The runtime takes GCC's sections for a loop. */
+    if (construct == CONSTRUCT_LOOP &&
+        (task->call.construct ? task->call.construct : task->combined) == CONSTRUCT_SECTIONS)
+        construct = CONSTRUCT_SECTIONS;
+    code = task_place(task, code);
+    if (shares_work(construct))
+        task->last_work = (struct call){code, construct};
+    if (scope_open(task, construct, code, time) && kind == ompt_work_single_executor)
+        scope_open(task, CONSTRUCT_SINGLE_BODY, code, time);
+}
+
+static void mark(struct task *task, enum construct construct, ompt_scope_endpoint_t endpoint, const void *code)
+{
+    if (endpoint == ompt_scope_begin)
+        scope_open(task, construct, task_place(task, code), instr_now());
+    else
+        scope_close(task, scope_find(task, construct), instr_now());
+}
+
+void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_data_t *task_data, const void *code)
+{
+    (void)parallel_data, (void)task_data;
+    struct task *task = current_task();
+    if (task)
+        mark(task, CONSTRUCT_MASKED, endpoint, code);
+}
+
+static void begin_barrier(struct task *task, ompt_sync_region_t kind, const void *code)
+{
+    uint64_t time = instr_now();
+    end_unreported_work(task, time);
+    bool explicit = kind == ompt_sync_region_barrier_explicit || (int)kind == SYNC_BARRIER;
+    code = task_place(task, code);
+    /* GCC ends `single` with an ordinary barrier, and gives the barriers that end work no line of their own. */
+    enum construct called = task->call.construct;
+    if (called == CONSTRUCT_BARRIER && task->last_work.construct == CONSTRUCT_SINGLE)
+        called = CONSTRUCT_IMPLICIT_BARRIER;
+    if (called == CONSTRUCT_IMPLICIT_BARRIER && task->last_work.code)
+        code = task->last_work.code;
+    if (called && called != CONSTRUCT_AS_REPORTED)
+        explicit = called == CONSTRUCT_BARRIER;
+    task->last_work = (struct call){0};
+    scope_open(task, explicit ? CONSTRUCT_BARRIER : CONSTRUCT_IMPLICIT_BARRIER, code, time);
+}
+
+static void end_barrier(struct task *task, bool closing)
+{
+    struct scope *scope = scope_find(task, CONSTRUCT_IMPLICIT_BARRIER);
+    scope_close(task, scope ? scope : scope_find(task, CONSTRUCT_BARRIER),
+                closing ? team_pass_closing_barrier(task) : instr_now());
+}
+
+void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data,
+                    ompt_data_t *task_data, const void *code)
+{
+    (void)task_data;
+    struct task *task = current_task();
+    if (!task)
+        return;
+    if (kind == ompt_sync_region_taskwait)
+        mark(task, CONSTRUCT_TASKWAIT, endpoint, code);
+    else if (kind == ompt_sync_region_taskgroup && endpoint == ompt_scope_begin)
+        scope_note(task, CONSTRUCT_TASKGROUP, task_place(task, code));
+    else if (kind == ompt_sync_region_taskgroup)
+        scope_close(task, scope_find(task, CONSTRUCT_TASKGROUP), instr_now());
+    else if (kind == ompt_sync_region_reduction)
+        mark(task, CONSTRUCT_REDUCTION, endpoint, code);
+    else if (endpoint == ompt_scope_begin)
+        begin_barrier(task, kind, code);
+    else /* The standard gives no region with the end of the barrier that closes it. */
+        end_barrier(task, !parallel_data && task->team);
+}
+
+/* Only the end of a taskgroup waits, so only that is a visit. */
+void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data,
+                  ompt_data_t *task_data, const void *code)
+{
+    (void)parallel_data;
+    struct thread *thread = this_thread;
+    if (!thread || thread->unrecorded)
+        return;
+    if (endpoint == ompt_scope_end) {
+        if (unlikely(thread->task->is_untied))
+            tasks_return_to(thread,
+                            kind == ompt_sync_region_taskwait || kind == ompt_sync_region_taskgroup ? task_data : NULL);
+    } else if (kind == ompt_sync_region_taskgroup) {
+        struct task *task = thread->task;
+        struct scope *group = scope_find(task, CONSTRUCT_TASKGROUP);
+        if (group || (group = scope_note(task, CONSTRUCT_TASKGROUP, task_place(task, code)))) {
+            instr_region region = construct_at(CONSTRUCT_TASKGROUP, group->code);
+            group->region = instr_enter(region, instr_now()) ? region : NULL;
+        }
+    }
+}
