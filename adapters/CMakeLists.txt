@@ -7,3 +7,4 @@ target_link_libraries(instr_core PRIVATE core_adapters)
 
 add_subdirectory(mpi)
 add_subdirectory(openmp)
+add_subdirectory(pthread)

@@ -10,7 +10,19 @@ static struct task *begin_call(enum construct construct, const void *code)
     if (!task || task->call.construct)
         return NULL;
     task->call = (struct call){is_program_code(code) ? code : NULL, construct};
+    /* The stand-in for libgomp makes plain tasks of a taskloop, so the runtime does not know of it. */
+    if (construct == CONSTRUCT_TASKLOOP)
+        scope_open(task, construct, task_place(task, NULL), instr_now());
     return task;
+}
+
+static void end_call(struct task *task)
+{
+    if (!task)
+        return;
+    if (task->call.construct == CONSTRUCT_TASKLOOP)
+        scope_close(task, scope_find(task, CONSTRUCT_TASKLOOP), instr_now());
+    task->call = (struct call){0};
 }
 
 #define WRAP(name, count, construct, code)                           \
@@ -19,8 +31,7 @@ static struct task *begin_call(enum construct construct, const void *code)
     {                                                                \
         struct task *task = begin_call(CONSTRUCT_##construct, code); \
         word result = ORIGINAL(name)(WORDS_##count());               \
-        if (task)                                                    \
-            task->call = (struct call){0};                           \
+        end_call(task);                                              \
         return result;                                               \
     }
 

@@ -5,7 +5,11 @@
 instr_region construct_region(enum construct construct)
 {
     static const struct instr_region_spec specs[CONSTRUCT_COUNT] = {
-#define CONSTRUCT(id, text, kind) [CONSTRUCT_##id] = {.name = text, .paradigm = PARADIGM_OPENMP, .role = ROLE_##kind},
+#define CONSTRUCT(id, text, kind)                    \
+    [CONSTRUCT_##id] = {.name = text,                \
+                        .paradigm = PARADIGM_OPENMP, \
+                        .role = ROLE_##kind,         \
+                        .file = ROLE_##kind == ROLE_WRAPPER ? "OMP" : NULL},
 #include "constructs.def"
 #undef CONSTRUCT
     };

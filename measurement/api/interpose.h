@@ -7,7 +7,9 @@
 
 #include "adapter.h"
 
+#include <link.h>
 #include <stdatomic.h>
+#include <string.h>
 
 struct original {
     const char *name;
@@ -39,4 +41,20 @@ static inline void originals_find(void)
     extern struct original __stop_originals[] __attribute__((visibility("hidden")));
     for (struct original *original = __start_originals; original < __stop_originals; original++)
         original_function(original);
+}
+
+/* Whether a loaded module has or needs a symbol, a symbol version or a library with `word` in its name. */
+static inline bool module_names(const struct dl_phdr_info *module, const char *word)
+{
+    ElfW(Addr) names = 0, length = 0;
+    for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
+        const ElfW(Dyn) *entry = (const void *)(module->dlpi_addr + segment->p_vaddr);
+        for (; segment->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++) {
+            names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
+            length = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : length;
+        }
+    }
+    /* The loader leaves the address relative where it cannot write it. */
+    const void *text = (const void *)(names < module->dlpi_addr ? names + module->dlpi_addr : names);
+    return memmem(text, length, word, strlen(word));
 }

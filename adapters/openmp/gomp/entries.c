@@ -29,7 +29,5 @@ static word narrowed(int64_t number)
     PASS(version, name)                                                   \
     FORTRAN(version, name##_, CALL(name, *number), const int32_t *number) \
     FORTRAN(version, name##_8_, CALL(name, narrowed(*number)), const int64_t *number)
-#define WITH_HANDLE(version, name) \
-    PASS(version, name) FORTRAN(version, name##_, CALL(name, *handle), const word *handle)
 
 #include "entries.def"

@@ -1,10 +1,11 @@
 /* Work-sharing that libomp gets wrong for GCC's code: it skips unsigned loops that count down, ignores the chunk size
- * of static ordered loops, and ends the program at a construct that needs memory for the team, as scans do. */
+ * of static ordered loops, and ends the program at a construct that needs memory for the team, as scans do,
+ * and at many doacross loops. */
 #include "stand_in.h"
 
+#include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef unsigned long long ull;
 
@@ -94,31 +95,30 @@ static INSTR_THREAD_LOCAL struct share {
     int level;
 } * shares;
 
-/* `memory` holds the size, and gets the address. */
-static void share_memory(void **memory)
+/* Zeroed. */
+static void *share_memory(size_t size)
 {
     struct block *block = ORIGINAL(GOMP_single_copy_start)();
     if (!block) {
-        block = allocate_or_exit(sizeof *block + (size_t)*memory);
-        memset(block->bytes, 0, (size_t)*memory);
+        block = allocate_or_exit(sizeof *block + size);
         block->users = LIBOMP_QUERY(omp_get_num_threads);
         ORIGINAL(GOMP_single_copy_end)(block);
     }
     struct share *share = allocate_or_exit(sizeof *share);
     *share = (struct share){shares, block, LIBOMP_QUERY(omp_get_level)};
     shares = share;
-    *memory = block->bytes;
+    return block->bytes;
 }
 
 static void end_sharing(void)
 {
-    struct share *share = shares;
-    if (likely(!share) || share->level != LIBOMP_QUERY(omp_get_level))
-        return;
-    shares = share->outer;
-    if (--share->block->users == 0)
-        free(share->block);
-    free(share);
+    while (unlikely(shares) && shares->level >= LIBOMP_QUERY(omp_get_level)) {
+        struct share *share = shares;
+        shares = share->outer;
+        if (--share->block->users == 0)
+            free(share->block);
+        free(share);
+    }
 }
 
 #define END(version, name)           \
@@ -140,12 +140,13 @@ END("GOMP_4.0", GOMP_sections_end_cancel)
 bool GOMP_loop_start(long from, long to, long step, long kind, long chunk, long *first, long *end, word reductions,
                      void **memory);
 
+/* `memory` holds the size, and gets the address. */
 static void prepare(word reductions, void **memory)
 {
     if (reductions)
         ORIGINAL(GOMP_loop_start)(0, 1, 1, 0, 0, NULL, NULL, reductions, NULL);
     if (memory)
-        share_memory(memory);
+        *memory = share_memory((size_t)*memory);
 }
 
 static enum schedule schedule_of(long kind)
@@ -171,36 +172,85 @@ static enum schedule schedule_of(long kind)
 GENERAL(GOMP_loop_start, GOMP_loop_ull_start, 0)
 GENERAL(GOMP_loop_ordered_start, GOMP_loop_ull_ordered_start, ORDERED)
 
-#define MEMORY_LAST(name, count)                       \
-    ENTRY("GOMP_5.0", word, name, WORDS_##count(word)) \
-    {                                                  \
-        prepare(0, (void **)w##count);                 \
-        w##count = 0;                                  \
-        return ORIGINAL(name)(WORDS_##count());        \
-    }
-
-MEMORY_LAST(GOMP_sections2_start, 3)
-MEMORY_LAST(GOMP_loop_doacross_start, 8)
-MEMORY_LAST(GOMP_loop_ull_doacross_start, 8)
-
-ENTRY("GOMP_5.1", void, GOMP_scope_start, word reductions)
+ENTRY("GOMP_5.0", word, GOMP_sections2_start, word count, word reductions, void **memory)
 {
-    prepare(reductions, NULL);
+    prepare(0, memory);
+    return ORIGINAL(GOMP_sections2_start)(count, reductions, NULL);
 }
 
-/* One argument for each loop of the nest. Those that were not given are passed on too, and never looked at. */
-#define WAIT(name)                                                                                              \
-    ENTRY("GOMP_4.5", void, name, word first, ...)                                                              \
-    {                                                                                                           \
-        word w[15];                                                                                             \
-        va_list rest;                                                                                           \
-        va_start(rest, first);                                                                                  \
-        for (size_t i = 0; i < sizeof w / sizeof *w; i++)                                                       \
-            w[i] = va_arg(rest, word);                                                                          \
-        va_end(rest);                                                                                           \
-        ORIGINAL(name)                                                                                          \
-        (first, w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14]); \
+/* Doacross loops, whose iterations are numbered from 0 in each loop of the nest. The team shares the sizes of the inner
+ * loops and, for each iteration of the outermost, how far inside it has come. */
+
+static void start_doacross(unsigned depth, const word *sizes, word reductions, void **memory)
+{
+    prepare(reductions, memory);
+    size_t size = (sizes[0] + depth + 1) * sizeof(word);
+    _Atomic word *nest = share_memory(size);
+    nest[0] = depth;
+    for (unsigned i = 1; i < depth; i++)
+        nest[i] = sizes[i];
+}
+
+static _Atomic word *progress_in(word outer_iteration)
+{
+    _Atomic word *nest = (_Atomic word *)shares->block->bytes;
+    return &nest[nest[0] + outer_iteration];
+}
+
+static void post(const word *iteration)
+{
+    const _Atomic word *nest = (_Atomic word *)shares->block->bytes;
+    word position = 0;
+    for (word i = 1; i < nest[0]; i++)
+        position = position * nest[i] + iteration[i];
+    atomic_store_explicit(progress_in(iteration[0]), position + 1, memory_order_release);
+}
+
+static void wait_for(word outer_iteration, va_list inner_iterations)
+{
+    enum { SPINS = 1000 };
+    const _Atomic word *nest = (_Atomic word *)shares->block->bytes;
+    word position = 0;
+    for (word i = 1; i < nest[0]; i++)
+        position = position * nest[i] + va_arg(inner_iterations, word);
+    for (unsigned tries = 0; *progress_in(outer_iteration) <= position; tries++)
+        if (tries > SPINS)
+            sched_yield();
+}
+
+/* Unsigned and signed loops are alike here, as they all count up from 0. */
+#define DOACROSS(prefix, sync_prefix)                                                                             \
+    DOACROSS_CHUNKED(prefix##static_start, STATIC)                                                                \
+    DOACROSS_CHUNKED(prefix##dynamic_start, DYNAMIC)                                                              \
+    DOACROSS_CHUNKED(prefix##guided_start, GUIDED)                                                                \
+    ENTRY("GOMP_4.5", bool, prefix##runtime_start, unsigned depth, const word *sizes, long *first, long *end)     \
+    {                                                                                                             \
+        start_doacross(depth, sizes, 0, NULL);                                                                    \
+        return start_signed(RUNTIME, 0, (long)sizes[0], 1, 0, first, end);                                        \
+    }                                                                                                             \
+    ENTRY("GOMP_5.0", bool, prefix##start, unsigned depth, const word *sizes, long kind, long chunk, long *first, \
+          long *end, word reductions, void **memory)                                                              \
+    {                                                                                                             \
+        start_doacross(depth, sizes, reductions, memory);                                                         \
+        return start_signed(schedule_of(kind), 0, (long)sizes[0], 1, chunk, first, end);                          \
+    }                                                                                                             \
+    ENTRY("GOMP_4.5", void, sync_prefix##post, const word *iteration)                                             \
+    {                                                                                                             \
+        post(iteration);                                                                                          \
+    }                                                                                                             \
+    ENTRY("GOMP_4.5", void, sync_prefix##wait, word outer_iteration, ...)                                         \
+    {                                                                                                             \
+        va_list inner_iterations;                                                                                 \
+        va_start(inner_iterations, outer_iteration);                                                              \
+        wait_for(outer_iteration, inner_iterations);                                                              \
+        va_end(inner_iterations);                                                                                 \
+    }
+#define DOACROSS_CHUNKED(name, schedule)                                                                 \
+    ENTRY("GOMP_4.5", bool, name, unsigned depth, const word *sizes, long chunk, long *first, long *end) \
+    {                                                                                                    \
+        start_doacross(depth, sizes, 0, NULL);                                                           \
+        return start_signed(schedule, 0, (long)sizes[0], 1, chunk, first, end);                          \
     }
 
-WAIT(GOMP_doacross_wait)
-WAIT(GOMP_doacross_ull_wait)
+DOACROSS(GOMP_loop_doacross_, GOMP_doacross_)
+DOACROSS(GOMP_loop_ull_doacross_, GOMP_doacross_ull_)

@@ -15,7 +15,6 @@ int omp_get_place_num_procs(int place);
 void omp_get_place_proc_ids(int place, int *cpus);
 void omp_get_schedule(int *kind, int *chunk);
 void omp_set_schedule(int kind, int chunk);
-word omp_init_allocator(word space, int count, const void *traits);
 
 #define BOTH_LANGUAGES(version, result, name, value) \
     ENTRY(version, result, name, void)               \
@@ -97,30 +96,26 @@ static void widen(void *numbers, int count, size_t size)
     }
 }
 
-#define FOR_INTEGERS(integer, suffix)                                                                                 \
-    ENTRY("OMP_3.0", void, omp_set_schedule##suffix, const int32_t *kind, const integer *chunk)                       \
-    {                                                                                                                 \
-        omp_set_schedule(*kind, (int)*chunk);                                                                         \
-    }                                                                                                                 \
-    ENTRY("OMP_3.0", void, omp_get_schedule##suffix, int32_t *kind, integer *chunk)                                   \
-    {                                                                                                                 \
-        omp_get_schedule(kind, (int *)chunk);                                                                         \
-        *kind &= INT32_MAX; /* Fortran is not told of the monotonic modifier */                                       \
-        widen(chunk, 1, sizeof *chunk);                                                                               \
-    }                                                                                                                 \
-    ENTRY("OMP_4.5", void, omp_get_place_proc_ids##suffix, const integer *place, integer *cpus)                       \
-    {                                                                                                                 \
-        omp_get_place_proc_ids((int)*place, (int *)cpus);                                                             \
-        widen(cpus, omp_get_place_num_procs((int)*place), sizeof *cpus);                                              \
-    }                                                                                                                 \
-    ENTRY("OMP_4.5", void, omp_get_partition_place_nums##suffix, integer *places)                                     \
-    {                                                                                                                 \
-        omp_get_partition_place_nums((int *)places);                                                                  \
-        widen(places, omp_get_partition_num_places(), sizeof *places);                                                \
-    }                                                                                                                 \
-    ENTRY("OMP_5.0.1", word, omp_init_allocator##suffix, const word *space, const integer *count, const void *traits) \
-    {                                                                                                                 \
-        return omp_init_allocator(*space, (int)*count, traits);                                                       \
+#define FOR_INTEGERS(integer, suffix)                                                           \
+    ENTRY("OMP_3.0", void, omp_set_schedule##suffix, const int32_t *kind, const integer *chunk) \
+    {                                                                                           \
+        omp_set_schedule(*kind, (int)*chunk);                                                   \
+    }                                                                                           \
+    ENTRY("OMP_3.0", void, omp_get_schedule##suffix, int32_t *kind, integer *chunk)             \
+    {                                                                                           \
+        omp_get_schedule(kind, (int *)chunk);                                                   \
+        *kind &= INT32_MAX; /* Fortran is not told of the monotonic modifier */                 \
+        widen(chunk, 1, sizeof *chunk);                                                         \
+    }                                                                                           \
+    ENTRY("OMP_4.5", void, omp_get_place_proc_ids##suffix, const integer *place, integer *cpus) \
+    {                                                                                           \
+        omp_get_place_proc_ids((int)*place, (int *)cpus);                                       \
+        widen(cpus, omp_get_place_num_procs((int)*place), sizeof *cpus);                        \
+    }                                                                                           \
+    ENTRY("OMP_4.5", void, omp_get_partition_place_nums##suffix, integer *places)               \
+    {                                                                                           \
+        omp_get_partition_place_nums((int *)places);                                            \
+        widen(places, omp_get_partition_num_places(), sizeof *places);                          \
     }
 
 FOR_INTEGERS(int32_t, _)

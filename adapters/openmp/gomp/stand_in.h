@@ -26,6 +26,7 @@ extern struct start_up {
     bool imitates; /* false in a program with code that was compiled for libomp, which keeps its own ways */
     bool binds;
     bool binds_as_true; /* and libomp was told "close", which is what libgomp takes that for */
+    bool cancels;
     unsigned cpus;
 } start_up;
 
@@ -34,7 +35,7 @@ enum { MOST_CPUS = 8192 }; /* the kernel's limit */
 /* How many the calling thread may run on. */
 unsigned count_cpus(void);
 
-/* malloc, and the end of the program without memory, as in libgomp. */
+/* Zeroed memory, or the end of the program, as in libgomp. */
 void *allocate_or_exit(size_t size);
 
 /* binding.c */

@@ -34,7 +34,7 @@ void *original_named(const char *name)
 
 void *allocate_or_exit(size_t size)
 {
-    void *memory = malloc(size);
+    void *memory = calloc(1, size);
     if (!memory) {
         fprintf(stderr, "\nlibgomp: Out of memory allocating %zu bytes\n", size);
         exit(EXIT_FAILURE);
@@ -52,17 +52,7 @@ unsigned count_cpus(void)
 static int is_compiled_for_libomp(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    ElfW(Addr) names = 0, length = 0;
-    for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
-        const ElfW(Dyn) *entry = (const void *)(module->dlpi_addr + segment->p_vaddr);
-        for (; segment->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++) {
-            names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
-            length = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : length;
-        }
-    }
-    /* The loader leaves the address relative where it cannot write it. */
-    const void *text = (const void *)(names < module->dlpi_addr ? names + module->dlpi_addr : names);
-    return memmem(text, length, LIBOMP_SYMBOL, sizeof LIBOMP_SYMBOL) && !memmem(text, length, "GOMP_1.0", 8);
+    return module_names(module, LIBOMP_SYMBOL) && !module_names(module, "GOMP_1.0");
 }
 
 /* The variables that libomp gets to see. An earlier one hides a later one of the same name. */
@@ -149,7 +139,6 @@ static void start_libomp(void)
     offer(&environment, "KMP_STACKOFFSET=0");
     offer(&environment, "KMP_WARNINGS=false");
     offer(&environment, "KMP_LOCK_KIND=futex"); /* the default queues, which stalls when threads share a CPU */
-    offer(&environment, "LIBOMP_USE_HIDDEN_HELPER_TASK=false");
 
     /* The program and its children keep their own. This array stays, as another thread may be reading it. */
     static char **own;
@@ -177,6 +166,7 @@ __attribute__((constructor)) static void start(void)
     start_up.imitates = is_in_use() && !dl_iterate_phdr(is_compiled_for_libomp, NULL);
     if (start_up.imitates)
         start_libomp();
+    start_up.cancels = start_up.imitates && LIBOMP_QUERY(omp_get_cancellation);
     dlerror();
     errno = error;
 }

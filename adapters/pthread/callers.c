@@ -1,0 +1,53 @@
+#include "calls.h"
+
+enum { CACHED = 1024, PAGE_BITS = 12 };
+
+/* Pages of code, shifted left by one, with the answer in the lowest bit. */
+static _Atomic uintptr_t answers[CACHED];
+
+struct question {
+    uintptr_t address;
+    bool is_first_module, is_program;
+};
+
+static bool holds(const struct dl_phdr_info *module, uintptr_t address)
+{
+    for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return true;
+    return false;
+}
+
+static bool is_named(const struct dl_phdr_info *module, const char *start)
+{
+    return strncmp(basename(module->dlpi_name), start, strlen(start)) == 0;
+}
+
+static int ask_module(struct dl_phdr_info *module, size_t size, void *argument)
+{
+    (void)size;
+    struct question *question = argument;
+    if (!holds(module, question->address)) {
+        question->is_first_module = false;
+        return false;
+    }
+    bool is_ours = is_named(module, "libinstr.so") || is_named(module, "libinstr-");
+    question->is_program = question->is_first_module || is_named(module, "libstdc++") || is_named(module, "libc++.") ||
+                           (!is_ours && module_names(module, "libinstr.so"));
+    return true;
+}
+
+bool is_from_program(const void *code)
+{
+    uintptr_t page = (uintptr_t)code >> PAGE_BITS;
+    uintptr_t answer = atomic_load_explicit(&answers[page % CACHED], memory_order_relaxed);
+    if (likely(answer >> 1 == page))
+        return answer & 1;
+    /* In the child of a fork the loader's lock may be held for good, and nothing is recorded. */
+    if (!instr_recording())
+        return false;
+    struct question question = {(uintptr_t)code, true, false};
+    dl_iterate_phdr(ask_module, &question);
+    answers[page % CACHED] = page << 1 | question.is_program;
+    return question.is_program;
+}

@@ -1,0 +1,49 @@
+#include "calls.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+struct visit visit_begin(enum call call)
+{
+    static const struct {
+        const char *name;
+        enum role role;
+    } calls[CALL_COUNT] = {
+#define CREATE(name) {#name, ROLE_THREAD_CREATE},
+#define JOIN(name, ...) {#name, ROLE_THREAD_WAIT},
+#define ACQUIRE(name, ...) {#name, ROLE_WRAPPER},
+#define RELEASE ACQUIRE
+#define CONDITION ACQUIRE
+#define OTHER ACQUIRE
+#include "calls.def"
+    };
+    static _Atomic instr_region regions[CALL_COUNT];
+
+    /* Until the core has started, it cannot define a region. */
+    if (!instr_recording())
+        return (struct visit){0};
+    struct visit visit = {regions[call], 0};
+    if (unlikely(!visit.region))
+        regions[call] = visit.region = instr_region_define(&(struct instr_region_spec){
+            .name = calls[call].name, .file = "PTHREAD", .paradigm = PARADIGM_PTHREAD, .role = calls[call].role});
+    visit.start = instr_now();
+    return instr_enter(visit.region, visit.start) ? visit : (struct visit){0};
+}
+
+/* Before glibc 2.36, dlsym finds the condition variables of 2002, whose layout differs. */
+void *original_named(const char *name)
+{
+    void *function = NULL;
+#ifdef __x86_64__
+    if (strstr(name, "_cond_") && !strstr(name, "clock"))
+        function = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+#endif
+    return function ? function : dlsym(RTLD_NEXT, name);
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    int error = errno;
+    originals_find();
+    errno = error;
+}

@@ -1,0 +1,54 @@
+/* Mutexes, condition variables and barriers. */
+#include "calls.h"
+
+#include <errno.h>
+
+/* A body that ends by unlocking may return straight into the library that runs it. */
+static INSTR_THREAD_LOCAL const void *last_taken;
+
+static void end_acquiring(struct visit visit, const void *mutex, bool is_taken)
+{
+    if (!visit.region)
+        return;
+    uint64_t time = instr_now();
+    if (is_taken) {
+        last_taken = mutex;
+        INSTR_TRACE_LOCK(LOCK_ACQUIRE, time, PARADIGM_PTHREAD, instr_lock_taken(mutex));
+    }
+    visit_end(visit, time);
+}
+
+static struct visit begin_releasing(enum call call, const void *mutex)
+{
+    struct visit visit = visit_begin(call);
+    struct instr_lock_turn turn = instr_lock_leaving(mutex);
+    last_taken = NULL;
+    if (visit.region)
+        INSTR_TRACE_LOCK(LOCK_RELEASE, visit.start, PARADIGM_PTHREAD, turn);
+    return visit;
+}
+
+#define WRAP(name, parameters, arguments, is_wanted, begin, end) \
+    INSTR_EXPORT int name parameters                             \
+    {                                                            \
+        if (!(is_wanted))                                        \
+            return ORIGINAL(name) arguments;                     \
+        struct visit visit = begin;                              \
+        int result = ORIGINAL(name) arguments;                   \
+        end;                                                     \
+        return result;                                           \
+    }
+
+/* A robust mutex is taken although its last holder died. */
+#define ACQUIRE(name, parameters, arguments)                                       \
+    WRAP(name, parameters, arguments, IS_FROM_PROGRAM(), visit_begin(CALL_##name), \
+         end_acquiring(visit, mutex, result == 0 || result == EOWNERDEAD))
+#define RELEASE(name, parameters, arguments)                                                                         \
+    WRAP(name, parameters, arguments, mutex == last_taken || IS_FROM_PROGRAM(), begin_releasing(CALL_##name, mutex), \
+         visit_end(visit, instr_now()))
+#define CONDITION(name, parameters, arguments)                                                \
+    WRAP(name, parameters, arguments, IS_FROM_PROGRAM(), begin_releasing(CALL_##name, mutex), \
+         end_acquiring(visit, mutex, result != EPERM && result != ENOTRECOVERABLE))
+#define OTHER(name, parameters, arguments) \
+    WRAP(name, parameters, arguments, IS_FROM_PROGRAM(), visit_begin(CALL_##name), visit_end(visit, instr_now()))
+#include "calls.def"
