@@ -4,8 +4,11 @@
 #include "messages.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 struct libclang clang;
 
@@ -56,12 +59,26 @@ static bool open_library(struct libclang *library)
     return complete;
 }
 
+/* A tenth of a parse is page faults, unless the heap grows in one piece and in huge pages. */
+static void prepare_heap(void)
+{
+    enum { HEAP_STEP = 128 << 20, LARGEST_ON_HEAP = 32 << 20 };
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_TOP_PAD, HEAP_STEP);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_ON_HEAP);
+    char *start = sbrk(0);
+    void *volatile block = malloc(LARGEST_ON_HEAP / 2);
+    madvise(start, (char *)sbrk(0) - start, MADV_HUGEPAGE);
+    free(block);
+}
+
 bool libclang_load(const char *compiler_path)
 {
     static bool tried;
     if (tried)
         return clang.handle;
     tried = true;
+    prepare_heap();
 
     struct words directories = {0}, path = words_split(getenv("PATH"), ":");
     words_push(&directories, format("%s/../lib", path_directory(path_resolved(compiler_path))));
