@@ -1,4 +1,4 @@
-add_library(analysis_common STATIC common/remarks.c common/terminal.c)
+add_library(analysis_common STATIC common/progress.c common/remarks.c common/terminal.c)
 target_include_directories(analysis_common PUBLIC common)
 target_link_libraries(analysis_common PUBLIC experiment_read)
 
@@ -11,3 +11,4 @@ target_link_libraries(instr-score PRIVATE analysis_score)
 install(TARGETS instr-score DESTINATION bin)
 
 add_subdirectory(trace)
+add_subdirectory(report)

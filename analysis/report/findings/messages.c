@@ -1,0 +1,182 @@
+/* Time in MPI that load imbalance does not account for. */
+#include "search.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MANY_CALLS = 1000, SMALL_MESSAGE_BYTES = 1024 };
+
+static bool polls(const struct path *path)
+{
+    const char *name = path->function->name;
+    return path->activity == ACTIVITY_MPI &&
+           (starts_with(name, "MPI_Test") || strcmp(name, "MPI_Iprobe") == 0 || strcmp(name, "MPI_Improbe") == 0 ||
+            strcmp(name, "MPI_Win_test") == 0 || strcmp(name, "MPI_Request_get_status") == 0);
+}
+
+/* What one rank of many loses holds up the job less than what all lose. */
+static double job_seconds(const struct study *study, struct spread lost)
+{
+    return smaller(lost.max, lost.mean * study->rank_count / larger(1, study->rank_count - 1));
+}
+
+void find_polling(struct search *search)
+{
+    const struct study *study = search->study;
+    struct waste waste = waste_begin(study);
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        if (polls(path) && path->visits >= (double)MANY_CALLS * path->visitors && path->visits > 0)
+            waste_add(&waste, study, id, 1, 2 * path->self.sum / path->visits);
+    }
+    bool is_found = waste_is_large(&waste, search);
+    if (is_found) {
+        def_id call = waste_main_call(&waste, study);
+        const struct rank *rank = &study->ranks[waste.elapsed.max_rank];
+        struct finding finding = {
+            FINDING_POLLING,
+            waste.path,
+            job_seconds(study, waste.elapsed),
+            text_of("Polling with %s in %s", study->paths[call].brief, study->paths[waste.path].brief),
+            text_of("The ranks ask %s times whether a message has come. Rank %u spends %s on that.",
+                    count_text(waste_total(&waste, study, NULL)), rank->number, seconds_text(waste.elapsed.max)),
+            "Do useful work between the tests. If there is none, block in MPI_Wait or MPI_Probe, and find out why the "
+            "sender is late.",
+            .rank = rank};
+        place_at_call(study, call, &finding);
+        is_found = report(search, finding);
+    }
+    waste_end(&waste, search, is_found);
+}
+
+static bool is_transfer(const struct path *path)
+{
+    return path->activity == ACTIVITY_MPI && !polls(path) && !starts_with(path->function->role, "file io") &&
+           !has_role(path, "barrier");
+}
+
+/* A message is counted where its bytes are: at the send, and at the call that completes the receive. */
+static double messages_at(const struct study *study, def_id id, const double *bytes)
+{
+    const struct path *path = &study->paths[id];
+    if (bytes[id] == 0 || !is_transfer(path))
+        return 0;
+    /* A collective's bytes are those of a message to and from each rank. */
+    return path->visits * (is_blocking_collective(path) ? 2.0 * path->visitors : 1);
+}
+
+static void add_small_messages(struct waste *waste, const struct study *study, def_id caller, const double *bytes)
+{
+    /* Of a call that takes longer, the rest is waiting, which larger messages would not shorten. */
+    const double longest_call = 10 * MICROSECOND;
+    double messages = 0, volume = 0;
+    FOR_CHILDREN(id, study, caller) {
+        messages += is_blocking_collective(&study->paths[id]) ? 0 : messages_at(study, id, bytes);
+        volume += is_blocking_collective(&study->paths[id]) ? 0 : bytes[id];
+    }
+    FOR_CHILDREN(id, study, caller) {
+        const struct path *path = &study->paths[id];
+        bool is_small = is_blocking_collective(path) ? bytes[id] < SMALL_MESSAGE_BYTES * messages_at(study, id, bytes)
+                                                     : volume < SMALL_MESSAGE_BYTES * messages;
+        if (is_small && is_transfer(path) && path->visits >= (double)MANY_CALLS * path->visitors && path->visits > 0)
+            waste_add(waste, study, id, ratio(path->visits * longest_call, path->self.sum),
+                      smaller(longest_call, path->self.sum / path->visits));
+    }
+}
+
+static double *new_message_bytes(const struct study *study)
+{
+    static const char *const metrics[] = {"bytes_sent", "bytes_received", "bytes_put", "bytes_get"};
+    double *bytes = NEW(double, study->path_count);
+    for (size_t i = 0; i < LENGTH(metrics); i++) {
+        double *more = new_path_values(study, metrics[i]);
+        FOR_PATHS(id, study)
+            bytes[id] += more[id];
+        free(more);
+    }
+    return bytes;
+}
+
+void find_small_messages(struct search *search)
+{
+    const struct study *study = search->study;
+    if (study->shares[SHARE_MPI] < search->least_seconds / 2)
+        return;
+    double *bytes = new_message_bytes(study);
+    struct waste waste = waste_begin(study);
+    FOR_PATHS(id, study)
+        add_small_messages(&waste, study, id, bytes);
+    bool is_found = waste_is_large(&waste, search);
+    if (is_found) {
+        double *messages = NEW(double, study->path_count), calls = waste_total(&waste, study, NULL);
+        FOR_SUBTREE(id, study, waste.path)
+            messages[id] = messages_at(study, id, bytes);
+        def_id call = waste_main_call(&waste, study);
+        struct finding finding = {
+            FINDING_SMALL_MESSAGES,
+            waste.path,
+            job_seconds(study, waste.elapsed),
+            text_of("A flood of small messages in %s", study->paths[waste.path].brief),
+            text_of("%s MPI calls, led by %s, move %s a message on average. At that size each call costs the same, "
+                    "whatever it carries.",
+                    count_text(calls), study->paths[call].brief,
+                    bytes_text(ratio(waste_total(&waste, study, bytes), waste_total(&waste, study, messages)))),
+            is_blocking_collective(&study->paths[call])
+                ? "Combine the values of several calls into one array and one collective."
+                : "Pack what goes to the same rank into one message, by hand or with a derived datatype.",
+            .rank = &study->ranks[waste.elapsed.max_rank]};
+        place_at_call(study, call, &finding);
+        is_found = report(search, finding);
+        free(messages);
+    }
+    waste_end(&waste, search, is_found);
+    free(bytes);
+}
+
+/* Imbalance that is too scattered for a finding of its own is still not the fault of communication. */
+static double seconds_lost_to_imbalance(const struct search *search)
+{
+    const struct study *study = search->study;
+    double reported = 0, early_ends = 0;
+    for (size_t i = 0; i < search->found.count; i++)
+        if (search->found.items[i].kind <= FINDING_SLOW_NODE)
+            reported += search->found.items[i].seconds;
+    FOR_RANKS(rank, study)
+        early_ends += (study->run_seconds - rank->seconds) / study->rank_count;
+    return larger(reported, (study->mpi.communication - study->mpi.parallel) * study->run_seconds) - early_ends;
+}
+
+void find_communication(struct search *search)
+{
+    const struct study *study = search->study;
+    double *seconds = NEW(double, study->path_count), in_mpi = 0;
+    def_id call = 0;
+    FOR_PATHS(id, study) {
+        if (study->paths[id].activity == ACTIVITY_MPI && !study->paths[id].is_apart)
+            in_mpi += seconds[id] = (1 - search->explained[id]) * study->paths[id].self.elapsed.mean;
+        call = seconds[id] > seconds[call] ? id : call;
+    }
+    double cost = in_mpi - larger(0, seconds_lost_to_imbalance(search)), wait = estimated_wait(study, call);
+    if (cost >= 2 * search->least_seconds) {
+        def_id place = focus_of(study, seconds).path;
+        const char *parts = parts_text(study, place, seconds);
+        struct finding finding = {
+            FINDING_COMMUNICATION,
+            place,
+            cost,
+            text_of("Waiting and transfers in %s", study->paths[place].brief),
+            text_of("A rank spends %s in MPI, and uneven totals of work explain %s.%s%s", seconds_text(in_mpi),
+                    cost > 0.98 * in_mpi ? "none of it" : text_of("only %s", seconds_text(in_mpi - cost)), parts,
+                    isnan(wait)
+                        ? ""
+                        : text_of(" About %s of the time in %s is waiting for late ranks.",
+                                  percent_text(ratio(wait, study->paths[call].total)), study->paths[call].brief)),
+            "The ranks take turns at being late, or the transfers are slow. Run with INSTR_ENABLE_TRACING=true, and "
+            "instr-analyze tells which. Non-blocking calls let work go on meanwhile.",
+            .rank = NULL};
+        place_at_call(study, place, &finding);
+        report(search, finding);
+    }
+    free(seconds);
+}

@@ -1,0 +1,161 @@
+#include "search.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool report(struct search *search, struct finding finding)
+{
+    if (!(finding.seconds >= search->least_seconds))
+        return false;
+    if (!finding.file) {
+        const struct function *source = source_of(search->study, finding.path);
+        finding.file = source->file;
+        finding.line = source->line;
+    }
+    PUSH(&search->found, finding);
+    return true;
+}
+
+struct focus focus_of(const struct study *study, const double *amounts)
+{
+    double *sums = NEW(double, study->path_count), all = 0;
+    struct focus focus = {0};
+    for (def_id id = study->path_count; id--;) {
+        def_id parent = study->paths[id].parent;
+        sums[id] += amounts[id];
+        all += amounts[id];
+        if (parent != NO_ID)
+            sums[parent] += sums[id];
+        else if (sums[id] >= focus.amount)
+            focus = (struct focus){id, sums[id]};
+    }
+    /* Paths with more than half lie on one line of descent, so the last is the deepest. */
+    FOR_PATHS(id, study)
+        if (all > 0 && sums[id] >= all * 2 / 3)
+            focus = (struct focus){id, sums[id]};
+    free(sums);
+    return focus;
+}
+
+def_id largest_in(const struct study *study, def_id top, const double *amounts)
+{
+    def_id largest = top;
+    FOR_SUBTREE(id, study, top)
+        if (amounts[id] > amounts[largest])
+            largest = id;
+    return largest;
+}
+
+const char *parts_text(const struct study *study, def_id top, const double *amounts)
+{
+    enum { MOST_PARTS = 3 };
+    double *sums = NEW(double, study->function_count), all = 0, named = 0;
+    FOR_SUBTREE(id, study, top) {
+        sums[study->paths[id].function - study->functions] += amounts[id];
+        all += amounts[id];
+    }
+    size_t *order = falling_order(sums, study->function_count), count = 0;
+    const char *parts[MOST_PARTS];
+    for (; count < MOST_PARTS && count < study->function_count && sums[order[count]] > all / 20; count++) {
+        parts[count] = text_of("%s (%s)", study->functions[order[count]].brief, seconds_text(sums[order[count]]));
+        named += sums[order[count]];
+    }
+    bool is_news = count > 1 || (count && &study->functions[order[0]] != study->paths[top].function);
+    free(order);
+    free(sums);
+    return !is_news ? ""
+                    : text_of(" %s in %s.", named > all / 2 ? "Most of it is" : "The largest parts are",
+                              list_text(parts, count));
+}
+
+struct waste waste_begin(const struct study *study)
+{
+    return (struct waste){.shares = NEW(double, study->path_count), .seconds = NEW(double, study->path_count)};
+}
+
+void waste_add(struct waste *waste, const struct study *study, def_id path, double share, double loop_seconds)
+{
+    const struct path *call = &study->paths[path];
+    waste->shares[path] = smaller(1, share);
+    if (call->parent != NO_ID && study->paths[call->parent].activity == ACTIVITY_COMPUTATION)
+        waste->shares[call->parent] = smaller(
+            1, waste->shares[call->parent] + ratio(call->visits * loop_seconds, study->paths[call->parent].self.sum));
+}
+
+static bool is_wasted_call(const struct waste *waste, const struct study *study, def_id id)
+{
+    return waste->shares[id] > 0 && study->paths[id].activity != ACTIVITY_COMPUTATION;
+}
+
+bool waste_is_large(struct waste *waste, const struct search *search)
+{
+    const struct study *study = search->study;
+    double most = 0;
+    FOR_PATHS(id, study) {
+        waste->seconds[id] = waste->shares[id] * study->paths[id].self.elapsed.mean;
+        most += waste->shares[id] * study->paths[id].self.elapsed.max;
+    }
+    if (most < search->least_seconds)
+        return false;
+    /* The place to change is the code that makes the calls. */
+    waste->path = focus_of(study, waste->seconds).path;
+    while (study->paths[waste->path].activity != ACTIVITY_COMPUTATION && study->paths[waste->path].parent != NO_ID)
+        waste->path = study->paths[waste->path].parent;
+    double *sum = NEW(double, study->thread_count);
+    FOR_SUBTREE(id, study, waste->path) {
+        double *self = waste->shares[id] > 0 ? new_self_row(study, id) : NULL;
+        for (uint32_t i = 0; self && i < study->thread_count; i++)
+            sum[i] += waste->shares[id] * self[i];
+        free(self);
+    }
+    waste->elapsed = distribution_of(study, sum).elapsed;
+    free(sum);
+    return waste->elapsed.max >= search->least_seconds;
+}
+
+double waste_total(const struct waste *waste, const struct study *study, const double *values)
+{
+    double total = 0;
+    FOR_SUBTREE(id, study, waste->path)
+        if (is_wasted_call(waste, study, id))
+            total += values ? values[id] : study->paths[id].visits;
+    return total;
+}
+
+def_id waste_main_call(const struct waste *waste, const struct study *study)
+{
+    def_id largest = NO_ID;
+    FOR_SUBTREE(id, study, waste->path)
+        if (is_wasted_call(waste, study, id) && (largest == NO_ID || waste->seconds[id] > waste->seconds[largest]))
+            largest = id;
+    return largest == NO_ID ? waste->path : largest;
+}
+
+void waste_end(struct waste *waste, struct search *search, bool was_reported)
+{
+    if (was_reported)
+        FOR_SUBTREE(id, search->study, waste->path)
+            search->explained[id] = larger(search->explained[id], waste->shares[id]);
+    free(waste->shares);
+    free(waste->seconds);
+}
+
+void place_at_call(const struct study *study, def_id path, struct finding *finding)
+{
+    const struct path *call = &study->paths[path];
+    if (call->parent == NO_ID)
+        return;
+    const struct function *caller = source_of(study, call->parent);
+    const json_t *sites = json_object_get(study->ranks[call->self.ranks.max_rank].details, "mpi_call_sites");
+    double longest = 0;
+    for (size_t i = 0; i < json_array_size(sites); i++) {
+        const json_t *entry = json_array_get(sites, i), *site = json_object_get(entry, "site");
+        double seconds = json_number_value(json_object_get(entry, "seconds"));
+        if (seconds > longest && strcmp(run_text(entry, "call"), call->function->name) == 0 &&
+            *run_text(site, "file") && is_called(caller, run_text(site, "function"))) {
+            longest = seconds;
+            finding->file = run_text(site, "file");
+            finding->line = (uint32_t)json_integer_value(json_object_get(site, "line"));
+        }
+    }
+}

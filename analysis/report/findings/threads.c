@@ -1,0 +1,318 @@
+/* Flaws in the use of threads. Each parallel region's loss is put down to one cause, and a cause that shows in several
+ * regions is reported once, where they come together. */
+#include "search.h"
+
+#include "teams.h"
+
+#include <stdlib.h>
+
+enum { MANY_FORKS = 500, MANY_TASKS = 1000 };
+
+static const char changing_advice[] =
+    "Even out each loop, or drop barriers with nowait. If the work is even already, other processes are taking the "
+    "CPUs: give each thread its own, with OMP_PROC_BIND=true.";
+
+struct losses {
+    struct team_account *accounts; /* all of these are by path */
+    double *imbalance, *small_regions, *small_tasks, *locks;
+};
+
+/* Forking shows as the caller's self time, and costs about as much as joining does. */
+static double fork_seconds(struct search *search, def_id region, double join_seconds)
+{
+    def_id caller = search->study->paths[region].parent;
+    if (caller == NO_ID)
+        return 0;
+    double own = search->study->paths[caller].own_work.mean;
+    double seconds = smaller(join_seconds, own * (1 - search->explained[caller]));
+    search->explained[caller] += ratio(seconds, own);
+    return seconds;
+}
+
+static void share_lock_loss(const struct study *study, def_id region, double loss, double *locks)
+{
+    double all = 0;
+    FOR_SUBTREE(id, study, region)
+        all += is_among(study->paths[id].activity, LOCKS) ? study->paths[id].self.sum : 0;
+    FOR_SUBTREE(id, study, region)
+        if (is_among(study->paths[id].activity, LOCKS))
+            locks[id] = loss * ratio(study->paths[id].self.sum, all);
+}
+
+static void weigh_region(struct search *search, def_id region, struct losses *losses)
+{
+    const double small_work = 5 * MICROSECOND, longest_barrier = 100 * MICROSECOND;
+    const double bookkeeping = 0.25 * MICROSECOND; /* what even an empty region or task shows as its own time */
+    const struct team_account *team = &losses->accounts[region];
+    double overhead = team->waiting + team->management;
+    if (team->task_count >= MANY_TASKS && team->tasks * team->threads < small_work * team->task_count) {
+        /* What the creating thread does between two tasks is mostly the runtime's work as well. */
+        losses->small_tasks[region] = overhead + smaller(team->useful - team->tasks, overhead) +
+                                      smaller(team->tasks, bookkeeping * team->task_count / team->threads);
+        return;
+    }
+    if (team->barriers >= MANY_FORKS && team->useful < small_work * team->barriers) {
+        overhead = larger(overhead, team->elapsed - team->useful - team->locks - team->mpi);
+        losses->small_regions[region] = overhead + smaller(team->useful, bookkeeping * team->barriers) +
+                                        fork_seconds(search, region, 2 * overhead * ratio(team->forks, team->barriers));
+        return;
+    }
+    if (team->threads < 1.5)
+        return;
+    /* Who gets a lock first waits for the others at the next barrier instead, and who calls MPI is waited for. */
+    double behind_locks = smaller(team->locks, larger(0, team->waiting - team->useful_excess));
+    share_lock_loss(search->study, region, team->locks + behind_locks, losses->locks);
+    double changing_wait = team->waiting - team->steady_wait - longest_barrier * team->barriers;
+    double wait = team->steady_wait + (changing_wait > team->elapsed / 10 ? changing_wait : 0);
+    losses->imbalance[region] = larger(0, wait - behind_locks - team->mpi * (team->threads - 1));
+}
+
+/* The computation in a region whose time differs most among the threads, if it accounts for half of the wait. */
+static def_id uneven_work_in(const struct study *study, def_id region, double cost)
+{
+    def_id place = region;
+    FOR_SUBTREE(id, study, region) {
+        const struct path *path = &study->paths[id];
+        if (path->activity == ACTIVITY_COMPUTATION && path->self.team_excess > cost / 2 &&
+            path->self.team_excess > study->paths[place].self.team_excess)
+            place = id;
+    }
+    return place;
+}
+
+static bool is_run_by_one(const struct study *study, def_id place)
+{
+    for (def_id id = place; id != NO_ID && study->paths[id].team != NO_ID; id = study->paths[id].parent)
+        if (has_role(&study->paths[id], "single sblock") || has_role(&study->paths[id], "master"))
+            return true;
+    return false;
+}
+
+static const char *thread_text(const struct study *study, const struct thread *thread)
+{
+    return study->rank_count == 1 ? text_of("Thread %u", thread->number)
+                                  : text_of("Thread %u of rank %u", thread->number, study->ranks[thread->rank].number);
+}
+
+static struct finding imbalance_in(const struct study *study, def_id region, const struct team_account *team,
+                                   double cost)
+{
+    def_id place = uneven_work_in(study, region, cost);
+    struct finding finding = {FINDING_THREAD_IMBALANCE, place, cost, .rank = &study->ranks[team->busiest->rank],
+                              .title = text_of("Load imbalance among threads in %s", study->paths[place].brief)};
+    const char *waiting = text_of("A thread waits %s at the region's barriers", seconds_text(team->waiting));
+    if (team->useful_excess < cost / 2) {
+        finding.evidence =
+            text_of("%s, though all work about as long in total: they take turns at being late.", waiting);
+        finding.advice = changing_advice;
+    } else {
+        finding.evidence = text_of("%s works for %s in this parallel region, and the mean is %s. %s.",
+                                   thread_text(study, team->busiest), seconds_text(team->most_useful),
+                                   seconds_text(team->useful), waiting);
+        finding.advice = team->task_count > 0 ? "Make more and smaller tasks, and start the longest first."
+                         : is_run_by_one(study, place)
+                             ? "One thread does this while the others wait. Share it out, or let "
+                               "them go on with nowait."
+                             : "Share the iterations by cost: try schedule(dynamic) or "
+                               "schedule(guided), or collapse() if there are only a few.";
+    }
+    return finding;
+}
+
+/* Waiting that moves from thread to thread in many regions has a common cause, as a rule. */
+static void report_imbalance(struct search *search, struct losses *losses)
+{
+    const struct study *study = search->study;
+    double all = 0, steady = 0;
+    FOR_PATHS(id, study)
+        all += losses->imbalance[id];
+    FOR_PATHS(id, study)
+        if (losses->imbalance[id] >= search->least_seconds &&
+            (losses->accounts[id].steady_wait > losses->imbalance[id] / 2 || losses->imbalance[id] > 0.8 * all) &&
+            report(search, imbalance_in(study, id, &losses->accounts[id], losses->imbalance[id])))
+            losses->imbalance[id] = 0;
+    struct focus rest = focus_of(study, losses->imbalance);
+    unsigned regions = 0;
+    FOR_SUBTREE(id, study, rest.path) {
+        regions += losses->imbalance[id] > 0;
+        steady += smaller(losses->imbalance[id], losses->accounts[id].steady_wait);
+    }
+    bool is_steady = steady > rest.amount / 2;
+    report(search,
+           (struct finding){FINDING_THREAD_IMBALANCE, rest.path, rest.amount,
+                            text_of("Load imbalance among threads in %s", study->paths[rest.path].brief),
+                            text_of("At the barriers of %s, threads %s.%s", counted(regions, "parallel region"),
+                                    is_steady ? "wait for one that is slower" : "take turns at being late",
+                                    parts_text(study, rest.path, losses->imbalance)),
+                            is_steady ? "Check that the loops' lengths divide well by the number of threads, and try "
+                                        "collapse() or schedule(guided). Or use more ranks and fewer threads."
+                                      : changing_advice,
+                            .rank = NULL});
+}
+
+/* The sums of the accounts of the regions in a subtree that have a loss. */
+static struct team_account sum_accounts(const struct study *study, const struct losses *losses, def_id top,
+                                        const double *loss)
+{
+    struct team_account sum = {0};
+    FOR_SUBTREE(id, study, top) {
+        const struct team_account *team = &losses->accounts[id];
+        if (loss[id] > 0) {
+            sum.forks += team->forks;
+            sum.barriers += team->barriers;
+            sum.useful += team->useful;
+            sum.task_count += team->task_count;
+            sum.tasks += team->tasks * team->threads;
+        }
+    }
+    return sum;
+}
+
+static void report_small_regions(struct search *search, const struct losses *losses)
+{
+    const struct study *study = search->study;
+    struct focus focus = focus_of(study, losses->small_regions);
+    struct team_account sum = sum_accounts(study, losses, focus.path, losses->small_regions);
+    report(search,
+           (struct finding){
+               FINDING_SMALL_REGIONS, focus.path, focus.amount,
+               text_of("Parallel work too small to pay in %s", study->paths[focus.path].brief),
+               text_of("With %s and %s, a thread gets only %s of work at a time, and pays %s to start and join it.%s",
+                       counted(sum.forks, "fork"), counted(sum.barriers, "barrier"),
+                       seconds_text(ratio(sum.useful, sum.barriers)), seconds_text(ratio(focus.amount, sum.barriers)),
+                       parts_text(study, focus.path, losses->small_regions)),
+               "Parallelise an outer loop, join neighbouring regions into one and use nowait, or run short loops "
+               "serially with an if() clause.",
+               .rank = NULL});
+}
+
+static void report_small_tasks(struct search *search, const struct losses *losses)
+{
+    const struct study *study = search->study;
+    struct focus focus = focus_of(study, losses->small_tasks);
+    struct team_account sum = sum_accounts(study, losses, focus.path, losses->small_tasks);
+    def_id place = focus.path;
+    double most = 0;
+    FOR_SUBTREE(id, study, focus.path) {
+        if (has_role(&study->paths[id], "task create") && study->paths[id].visits > most) {
+            most = study->paths[id].visits;
+            place = id;
+        }
+    }
+    report(search,
+           (struct finding){FINDING_SMALL_TASKS, place, focus.amount,
+                            text_of("Tasks too small to pay in %s", study->paths[place].brief),
+                            text_of("%s run for %s each. Making and scheduling one costs the team %s.",
+                                    counted(sum.task_count, "task"), seconds_text(ratio(sum.tasks, sum.task_count)),
+                                    seconds_text(ratio(focus.amount, sum.task_count))),
+                            "Give each task 50 us of work or more: group items with taskloop's grainsize(), or end a "
+                            "recursion early with final() or a serial version.",
+                            .rank = NULL});
+}
+
+/* A lock that only one thread of each rank takes is not contended. */
+static void report_locks(struct search *search, double *seconds)
+{
+    const struct study *study = search->study;
+    FOR_PATHS(id, study)
+        if (study->paths[id].function->visits <= 0 || study->thread_count == study->rank_count)
+            seconds[id] = 0;
+    struct focus focus = focus_of(study, seconds);
+    const struct path *lock = &study->paths[largest_in(study, focus.path, seconds)];
+    const char *held =
+        lock->total > 1.01 * lock->self.sum
+            ? text_of(", and holds it for %s", seconds_text(ratio(lock->total - lock->self.sum, lock->visits)))
+            : "";
+    report(search,
+           (struct finding){
+               FINDING_LOCK_CONTENTION, focus.path, focus.amount,
+               text_of("Lock contention in %s", study->paths[focus.path].brief),
+               text_of("%s enter %s %s times. On average a thread waits %s each time%s.%s",
+                       counted(lock->visitors, "thread"), lock->brief, count_text(lock->visits),
+                       seconds_text(ratio(lock->self.sum, lock->visits)), held, parts_text(study, focus.path, seconds)),
+               "Move work out of the locked part, or let each thread collect its own results and combine them "
+               "once, as a reduction does.",
+               .rank = NULL});
+}
+
+/* Outside parallel regions, and in tasks, a lock's time is shared among the threads that could be working. */
+static void add_other_locks(const struct study *study, double *locks)
+{
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        if (is_among(path->activity, LOCKS) && path->team == NO_ID && path->visitors)
+            locks[id] =
+                path->self.sum / larger(path->visitors, path->is_task ? study->thread_slots : study->rank_count);
+    }
+}
+
+void find_team_flaws(struct search *search)
+{
+    const struct study *study = search->study;
+    struct losses losses = {NEW(struct team_account, study->path_count), NEW(double, study->path_count),
+                            NEW(double, study->path_count), NEW(double, study->path_count),
+                            NEW(double, study->path_count)};
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        if (path->team == id && path->elapsed_total.mean >= search->least_seconds / 100) {
+            losses.accounts[id] = account_of_team(study, id);
+            weigh_region(search, id, &losses);
+        }
+    }
+    add_other_locks(study, losses.locks);
+    report_imbalance(search, &losses);
+    report_small_regions(search, &losses);
+    report_small_tasks(search, &losses);
+    report_locks(search, losses.locks);
+    free(losses.accounts);
+    free(losses.imbalance);
+    free(losses.small_regions);
+    free(losses.small_tasks);
+    free(losses.locks);
+}
+
+/* Threads that run the same function are compared if the longest of them lives for most of the run. */
+void find_pthread_flaws(struct search *search)
+{
+    const struct study *study = search->study;
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        if (!path->is_apart || path->is_task || path->depth != 2 || path->visitors < 2 * study->rank_count ||
+            path->elapsed_total.mean < study->run_seconds / 2 || path->visitors > 4 * study->thread_slots)
+            continue;
+        double *useful = new_activity_row(study, id, USEFUL);
+        struct distribution work = distribution_of(study, useful);
+        free(useful);
+        double mean = work.sum / path->visitors;
+        report(search, (struct finding){FINDING_THREAD_IMBALANCE, id, work.elapsed.mean - mean,
+                                        text_of("Load imbalance among threads in %s", path->brief),
+                                        text_of("Of the %s that run it, the busiest works for %s, and the mean is %s.",
+                                                counted(path->visitors, "thread"), seconds_text(work.elapsed.max),
+                                                seconds_text(mean)),
+                                        "Divide the work by cost, or let the threads take small pieces from a queue.",
+                                        .rank = &study->ranks[work.elapsed.max_rank]});
+    }
+}
+
+void find_serial_code(struct search *search)
+{
+    const struct study *study = search->study;
+    double *seconds = NEW(double, study->path_count), threads = 0;
+    FOR_RANKS(rank, study)
+        threads += (double)rank->team_size / study->rank_count;
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        if (is_among(path->activity, ONLY(COMPUTATION) | ONLY(ALLOCATION)) && path->team == NO_ID && !path->is_apart)
+            seconds[id] = path->own_work.mean * (1 - search->explained[id]);
+    }
+    struct focus focus = focus_of(study, seconds);
+    report(search,
+           (struct finding){FINDING_SERIAL_CODE, focus.path, focus.amount * (1 - 1 / threads),
+                            text_of("Serial code in %s", study->paths[focus.path].brief),
+                            text_of("One thread computes here for %s outside parallel regions, while %s idle.%s",
+                                    seconds_text(focus.amount),
+                                    threads < 2.5 ? "the other is" : text_of("the other %.0f are", threads - 1),
+                                    parts_text(study, focus.path, seconds)),
+                            "Parallelise its loops, or run with more ranks and fewer threads.", .rank = NULL});
+    free(seconds);
+}

@@ -1,0 +1,170 @@
+#include "job.h"
+#include "options.h"
+#include "page.h"
+#include "remarks.h"
+#include "screen.h"
+#include "scripts.h"
+#include "terminal.h"
+#include "words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void choose_table(struct tables *tables, const char *key)
+{
+    const char *keys[LENGTH(tables->items)];
+    for (size_t i = 0; i < tables->count; i++) {
+        if (strcmp(keys[i] = tables->items[i]->key, key) == 0) {
+            *tables = (struct tables){.items = {tables->items[i]}, .count = 1, .missing = tables->missing};
+            return;
+        }
+    }
+    bad_usage("this view has no table '%s', only %s", key, list_text(keys, tables->count));
+}
+
+static bool sort_by_start(struct view_table *table, const char *start)
+{
+    if (sort_table(table, start))
+        return true;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (starts_with(table->columns[i].key, start))
+            return sort_table(table, table->columns[i].key);
+    return false;
+}
+
+static void sort_tables(const struct tables *tables, size_t first, const char *key)
+{
+    bool is_known = false;
+    for (size_t i = first; i < tables->count; i++)
+        is_known |= sort_by_start(tables->items[i], key);
+    if (is_known)
+        return;
+    const struct view_table *table = tables->items[first ? first : tables->main];
+    const char **keys = LASTING(const char *, table->column_count);
+    for (size_t i = 0; i < table->column_count; i++)
+        keys[i] = table->columns[i].key;
+    bad_usage("--sort knows no column '%s' here, only %s", key, list_text(keys, table->column_count));
+}
+
+/* The summary's findings stay as they are: --sort and --top are for its functions. */
+static void arrange(const struct options *options, struct tables *tables)
+{
+    enum { SUMMARY_ROWS = 6, SCRIPT_SUMMARY_ROWS = 20, SCREEN_ROWS = 40, SHARED_SCREEN_ROWS = 12, TREE_ROWS = 200 };
+    if (options->table_key)
+        choose_table(tables, options->table_key);
+    size_t first = options->view == summary_view && tables->count > 1;
+    if (options->sort_key)
+        sort_tables(tables, first, options->sort_key);
+    for (size_t i = first; i < tables->count; i++) {
+        size_t rows = tables->items[i]->is_tree ? TREE_ROWS : tables->count > 1 ? SHARED_SCREEN_ROWS : SCREEN_ROWS;
+        if (options->format != FORMAT_SCREEN)
+            rows = first && i == first ? SCRIPT_SUMMARY_ROWS : SIZE_MAX;
+        else if (first)
+            rows = SUMMARY_ROWS;
+        cut_table(tables->items[i], options->most_rows ? options->most_rows : rows);
+    }
+}
+
+static void print_tables(const struct tables *tables)
+{
+    size_t printed = 0;
+    for (size_t i = 0; i < tables->count; i++) {
+        const struct view_table *table = tables->items[i];
+        if (!table->row_count)
+            continue;
+        fputs(printed++ ? "\n" : "", stdout);
+        print_wrapped("", 0, BOLD, table->title);
+        print_table(table);
+        if (table->rows_cut)
+            print_wrapped("", 0, DIM,
+                          text_of("... and %s more; --top 0 shows all.", count_text((double)table->rows_cut)));
+        if (table->note)
+            print_wrapped("", 0, DIM, table->note);
+    }
+    if (tables->missing || !printed) {
+        fputs(printed ? "\n" : "", stdout);
+        print_wrapped("", 0, FAIR, tables->missing ? tables->missing : "There is nothing of this kind to show.");
+    }
+}
+
+/* `study` is NULL for a comparison, whose table of runs tells their status. */
+static void print_for_people(const struct options *options, const struct study *study, const json_t *figures,
+                             const struct tables *tables)
+{
+    screen_open(options->has_long_names);
+    if (study && options->view == summary_view && tables->count > 1) {
+        print_summary(study, figures, tables);
+        return;
+    }
+    if (study && !is_complete(study))
+        print_wrapped("", 0, POOR, text_of("Status: %s", experiment_status(&study->experiment)));
+    if (study && strcmp(tables->items[0]->key, "findings") == 0)
+        print_findings(study, tables->items[0], SIZE_MAX);
+    else
+        print_tables(tables);
+}
+
+static void show(const struct options *options, const struct study *study, json_t *figures, struct tables *tables)
+{
+    arrange(options, tables);
+    if (options->format == FORMAT_SCREEN) {
+        print_for_people(options, study, figures, tables);
+    } else if (options->format == FORMAT_JSON) {
+        json_t *head = json_pack("{ss?}", "missing", tables->missing);
+        if (study)
+            json_object_set_new(head, "status", json_clean_text(experiment_status(&study->experiment)));
+        json_object_update(head, figures);
+        print_json(options->view_name, head, tables);
+        json_decref(head);
+    } else {
+        print_csv(tables->items[tables->main]);
+        if (tables->missing && !tables->items[tables->main]->row_count)
+            complain(tables->missing);
+    }
+    finish_output();
+}
+
+static bool has_regressed(const struct options *options, struct study *const *studies, double growth)
+{
+    if (isnan(options->fail_above))
+        return false;
+    for (size_t i = 0; i < 2; i++)
+        if (!is_complete(studies[i]))
+            give_up("%s is %s, so its time proves nothing", studies[i]->source,
+                    experiment_status(&studies[i]->experiment));
+    if (growth > options->fail_above)
+        complain(text_of("regression: %s takes %.1f%% longer than %s; the limit is %g%%", studies[1]->source,
+                         100 * growth, studies[0]->source, 100 * options->fail_above));
+    return growth > options->fail_above;
+}
+
+int main(int count, char **arguments)
+{
+    static struct options options;
+    parse_options(&options, count, arguments);
+    struct study **studies = LASTING(struct study *, options.path_count);
+    for (size_t i = 0; i < options.path_count; i++) {
+        studies[i] = study_open(options.paths[i], &options.selection);
+        if (options.format != FORMAT_SCREEN || options.task == TASK_PAGE)
+            warn_if_incomplete(&studies[i]->experiment);
+    }
+    struct tables tables = {0};
+    if (options.task == TASK_PAGE) {
+        write_page(studies[0], options.page_file);
+    } else if (options.task == TASK_DIFF) {
+        double growth = diff_view(studies[0], studies[1], &tables);
+        show(&options, NULL, NULL, &tables);
+        return has_regressed(&options, studies, growth);
+    } else if (options.task == TASK_SCALING) {
+        scaling_view(studies, options.path_count, &options.view_options, &tables);
+        show(&options, NULL, NULL, &tables);
+    } else {
+        json_t *figures = options.view == summary_view ? new_job_figures(studies[0]) : NULL;
+        options.view(studies[0], &options.view_options, &tables);
+        if (figures && options.format == FORMAT_CSV)
+            add_figures(figures, &tables);
+        show(&options, studies[0], figures, &tables);
+        json_decref(figures);
+    }
+    return 0;
+}

@@ -1,0 +1,149 @@
+/* The views of several runs. */
+#include "views.h"
+
+#include "matching.h"
+#include "words.h"
+
+#include <stdlib.h>
+
+/* The run's time, or under --under the elapsed time of the selected subtrees. */
+static double selected_seconds(const struct study *study)
+{
+    double seconds = 0;
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        if (path->is_selected && (path->parent == NO_ID || !study->paths[path->parent].is_selected))
+            seconds += path->elapsed_total.max;
+    }
+    return study->selection->subtree ? seconds : study->run_seconds;
+}
+
+static bool is_compared(const struct match *match)
+{
+    return match->is_selected && match->study->paths[match->path].activity != ACTIVITY_UNCOUNTED;
+}
+
+static double growth(double old, double new)
+{
+    return old > 0 ? new / old - 1 : NAN;
+}
+
+#define RUN_COLUMNS                                                                                             \
+    {"ranks", "Ranks", CELL_COUNT, 0}, {"threads", "Threads", CELL_COUNT, OPTIONAL},                            \
+        {"parallel_efficiency_percent", "Parallel", CELL_PERCENT, 0},                                           \
+        {"load_balance_percent", "Balance", CELL_PERCENT, OPTIONAL},                                            \
+        {"communication_percent", "Comm.", CELL_PERCENT, OPTIONAL}, {"experiment", "Experiment", CELL_PATH, 0}, \
+    {                                                                                                           \
+        "status", "Status", CELL_TEXT, 0                                                                        \
+    }
+#define RUN_CELLS(study)                                                                                        \
+    NUMBER((study)->rank_count), NUMBER((study)->thread_count), PERCENT((study)->overall.parallel),             \
+        PERCENT((study)->overall.load_balance), PERCENT((study)->overall.communication), TEXT((study)->source), \
+        TEXT(is_complete(study) ? NULL : experiment_status(&(study)->experiment))
+
+double diff_view(const struct study *old, const struct study *new, struct tables *tables)
+{
+    static const struct column run_columns[] = {
+        {"seconds", "Time", CELL_SECONDS, 0}, {"change_percent", "Change", CELL_PERCENT, SIGNED}, RUN_COLUMNS};
+    static const struct column columns[] = {
+        {"change_seconds", "Change", CELL_SECONDS, SIGNED},
+        {"old_self_seconds", "Old", CELL_SECONDS, 0},
+        {"new_self_seconds", "New", CELL_SECONDS, 0},
+        {"slowest_rank_change_seconds", "Slowest rank", CELL_SECONDS, SIGNED},
+        {"total_change_seconds", "With callees", CELL_SECONDS, SIGNED | OPTIONAL},
+        {"old_total_seconds", NULL, CELL_SECONDS, FOR_SCRIPTS},
+        {"new_total_seconds", NULL, CELL_SECONDS, FOR_SCRIPTS},
+        {"visits_change", "Visits", CELL_COUNT, SIGNED | IF_ANY | OPTIONAL},
+        {"call_path", "Call path", CELL_PATH, 0},
+    };
+    double change = growth(selected_seconds(old), selected_seconds(new));
+    struct view_table *runs = ADD_TABLE(tables, "runs", "Runs", run_columns);
+    ADD_ROW(runs, NUMBER(selected_seconds(old)), NUMBER(NAN), RUN_CELLS(old));
+    ADD_ROW(runs, NUMBER(selected_seconds(new)), PERCENT(change), RUN_CELLS(new));
+
+    struct view_table *table = ADD_TABLE(tables, "paths", "Call paths, by the change of their self time", columns);
+    table->note = "Times are elapsed: each rank's slowest thread, as a mean over the ranks. A blank means that the run "
+                  "does not have the path.";
+    struct matches matches = match_paths((const struct study *[]){old, new}, 2);
+    for (const struct match *match = matches.items; match < matches.items + matches.count; match++) {
+        const struct matched_times *before = &match->runs[0], *after = &match->runs[1];
+        if (is_compared(match))
+            ADD_ROW(table, NUMBER(after->self - before->self), NUMBER(before->is_present ? before->self : NAN),
+                    NUMBER(after->is_present ? after->self : NAN),
+                    NUMBER(old->rank_count + new->rank_count > 2 ? after->slowest_self - before->slowest_self : NAN),
+                    NUMBER(after->total - before->total), NUMBER(before->total), NUMBER(after->total),
+                    NUMBER(after->visits - before->visits), CALL_PATH(match->study, match->path));
+    }
+    sort_table(table, "slowest_rank_change_seconds");
+    sort_table(table, "change_seconds");
+    tables->main = 1;
+    return change;
+}
+
+static double useful_seconds(const struct study *study)
+{
+    return study->shares[SHARE_COMPUTATION] + study->shares[SHARE_IO];
+}
+
+static void add_scaling_runs(struct study *const *studies, size_t count, bool is_weak, struct tables *tables)
+{
+    static const struct column columns[] = {{"seconds", "Time", CELL_SECONDS, 0},
+                                            {"speedup", "Speed-up", CELL_NUMBER, 0},
+                                            {"scaling_efficiency_percent", "Of ideal", CELL_PERCENT, 0},
+                                            {"computation_scaling_percent", "Computation", CELL_PERCENT, 0},
+                                            RUN_COLUMNS};
+    struct view_table *table =
+        ADD_TABLE(tables, "runs", is_weak ? "Runs, weak scaling" : "Runs, strong scaling", columns);
+    table->note = "Computation is the smallest run's useful time over this one's: below 100%, the same work takes "
+                  "longer. Parallel, balance and communication are POP's efficiencies.";
+    for (size_t i = 0; i < count; i++) {
+        double size = studies[i]->thread_slots / studies[0]->thread_slots, work = is_weak ? size : 1;
+        double speedup = work * ratio(selected_seconds(studies[0]), selected_seconds(studies[i]));
+        ADD_ROW(table, NUMBER(selected_seconds(studies[i])), NUMBER(speedup), PERCENT(speedup / size),
+                PERCENT(work * ratio(useful_seconds(studies[0]), useful_seconds(studies[i]))), RUN_CELLS(studies[i]));
+    }
+}
+
+static void add_scaling_paths(struct study *const *studies, size_t count, bool is_weak, struct tables *tables)
+{
+    struct column *columns = LASTING(struct column, count + 3);
+    columns[0] = (struct column){"lost_seconds", "Lost", CELL_SECONDS, 0};
+    columns[1] = (struct column){"stops_at_threads", "Stops at", CELL_COUNT, 0};
+    for (size_t i = 0; i < count; i++)
+        columns[2 + i] = (struct column){text_of("self_seconds_%zu", i + 1), text_of("on %u", studies[i]->thread_count),
+                                         CELL_SECONDS, i && i + 1 < count ? OPTIONAL : 0};
+    columns[count + 2] = (struct column){"call_path", "Call path", CELL_PATH, 0};
+    struct view_table *table = add_table(tables, "paths", "Call paths that scale worst", columns, count + 3);
+    table->note =
+        "Elapsed self times, by the number of threads. Lost is the largest run's time beyond ideal scaling. A "
+        "path stops at the first size where it reaches less than half of the ideal.";
+    struct cell *cells = LASTING(struct cell, count + 3);
+    struct matches matches = match_paths((const struct study *const *)studies, count);
+    for (const struct match *match = matches.items; match < matches.items + matches.count; match++) {
+        cells[1] = NUMBER(NAN);
+        for (size_t i = 0; i < count; i++) {
+            double seconds = match->runs[i].self;
+            double ideal = match->runs[0].self * (is_weak ? 1 : studies[0]->thread_slots / studies[i]->thread_slots);
+            cells[0] = NUMBER(seconds - ideal);
+            cells[1] = isnan(cells[1].number) && seconds > 1.95 * ideal ? NUMBER(studies[i]->thread_count) : cells[1];
+            cells[2 + i] = NUMBER(seconds);
+        }
+        cells[count + 2] = CALL_PATH(match->study, match->path);
+        if (is_compared(match) && cells[0].number > 0)
+            add_row(table, cells);
+    }
+    sort_table(table, "lost_seconds");
+}
+
+void scaling_view(struct study **studies, size_t count, const struct view_options *options, struct tables *tables)
+{
+    for (size_t i = 1; i < count; i++) {
+        for (size_t at = i; at && studies[at]->thread_count < studies[at - 1]->thread_count; at--) {
+            struct study *smaller_run = studies[at];
+            studies[at] = studies[at - 1];
+            studies[at - 1] = smaller_run;
+        }
+    }
+    add_scaling_runs(studies, count, options->is_weak_scaling, tables);
+    add_scaling_paths(studies, count, options->is_weak_scaling, tables);
+}

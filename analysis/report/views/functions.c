@@ -1,0 +1,140 @@
+/* The views of functions and call paths: flat, tree and callers. */
+#include "views.h"
+
+#include "names.h"
+#include "words.h"
+
+#include <stdlib.h>
+
+static const char times_note[] = "Times are sums over all threads. Imbalance is 0% if all ranks, or all threads of a "
+                                 "rank, take equally long, and 100% if one does everything.";
+
+static struct cell function_name(const char *name, const char *brief, const struct function *function)
+{
+    return NAME(name, function->is_throttled ? text_of("%s (throttled)", brief) : brief);
+}
+
+static bool is_listed(const struct function *function)
+{
+    return function->path_count && (function->visits > 0 || function->total > 0);
+}
+
+void flat_view(const struct study *study, const struct view_options *options, struct tables *tables)
+{
+    (void)options;
+    static const struct column columns[] = {
+        {"self_seconds", "Self", CELL_SECONDS, 0},
+        {"self_percent", "Share", CELL_PERCENT, 0},
+        {"total_seconds", "Total", CELL_SECONDS, OPTIONAL},
+        {"visits", "Visits", CELL_COUNT, 0},
+        {"rank_imbalance_percent", "Rank imb.", CELL_PERCENT, 0},
+        {"rank_imbalance_seconds", NULL, CELL_SECONDS, FOR_SCRIPTS},
+        {"slowest_rank", NULL, CELL_INDEX, FOR_SCRIPTS},
+        {"thread_imbalance_percent", "Thread imb.", CELL_PERCENT, 0},
+        {"function", "Function", CELL_TEXT, 0},
+        {"source", "Source", CELL_TEXT, OPTIONAL},
+        {"kind", NULL, CELL_TEXT, FOR_SCRIPTS},
+        {"throttled", NULL, CELL_COUNT, FOR_SCRIPTS},
+    };
+    struct view_table *table = ADD_TABLE(tables, "functions", "Functions", columns);
+    table->note = times_note;
+    for (const struct function *function = study->functions; function < study->functions + study->function_count;
+         function++) {
+        const struct distribution *self = &function->self;
+        if (is_listed(function))
+            ADD_ROW(table, NUMBER(self->sum), PERCENT(ratio(self->sum, study->self_seconds)), NUMBER(function->total),
+                    NUMBER(function->visits), PERCENT(rank_imbalance(study, self)),
+                    NUMBER(self->ranks.max - self->ranks.mean), NUMBER(study->ranks[self->ranks.max_rank].number),
+                    PERCENT(function->threaded_self > self->sum / 2 ? team_imbalance(study, self) : NAN),
+                    function_name(function->name, function->brief, function), SOURCE(function->file, function->line),
+                    TEXT(kind_of(function->activity)), NUMBER(function->is_throttled));
+    }
+    sort_table(table, "self_seconds");
+}
+
+void tree_view(const struct study *study, const struct view_options *options, struct tables *tables)
+{
+    static const struct column columns[] = {
+        {"depth", NULL, CELL_INDEX, FOR_SCRIPTS},
+        {"total_seconds", "Total", CELL_SECONDS, 0},
+        {"total_percent", "Share", CELL_PERCENT, 0},
+        {"self_seconds", "Self", CELL_SECONDS, 0},
+        {"visits", "Visits", CELL_COUNT, OPTIONAL},
+        {"rank_imbalance_percent", "Rank imb.", CELL_PERCENT, OPTIONAL},
+        {"thread_imbalance_percent", "Thread imb.", CELL_PERCENT, OPTIONAL},
+        {"function", "Function", CELL_TEXT, INDENTED},
+        {"call_path", NULL, CELL_PATH, FOR_SCRIPTS},
+        {"source", NULL, CELL_TEXT, FOR_SCRIPTS},
+    };
+    struct view_table *table = ADD_TABLE(tables, "tree", "Call tree", columns);
+    table->is_tree = true;
+    size_t small = 0;
+    for (def_id id = 0, top = 0; id < study->path_count; id++) {
+        const struct path *path = &study->paths[id];
+        if (!path->is_selected)
+            continue;
+        top = path->parent == NO_ID || !study->paths[path->parent].is_selected ? id : top;
+        uint32_t depth = path->depth - study->paths[top].depth;
+        bool is_small = options->least_share > 0 && path->total < options->least_share * study->paths[top].total;
+        if (is_small || (options->depth && depth >= options->depth)) {
+            small += is_small ? path->end - id : 0;
+            id = path->end - 1;
+            continue;
+        }
+        ADD_ROW(table, NUMBER(depth), NUMBER(path->total), PERCENT(ratio(path->total, study->self_seconds)),
+                NUMBER(path->self.sum), NUMBER(path->visits), PERCENT(rank_imbalance(study, &path->self)),
+                PERCENT(is_threaded(path) ? team_imbalance(study, &path->self) : NAN),
+                function_name(path->name, path->brief, path->function), CALL_PATH(study, id),
+                SOURCE(path->function->file, path->function->line));
+    }
+    table->note = text_of("Times are sums over all threads; imbalance is that of the self time.%s",
+                          small ? text_of(" --min-percent 0 adds %s below %g%%.", counted((double)small, "call path"),
+                                          100 * options->least_share)
+                                : "");
+    sort_table(table, "total_seconds");
+}
+
+/* For each function, its place among those whose callers are wanted, from 1; else 0. */
+static double *new_wanted_functions(const struct study *study, const char *name)
+{
+    enum { TOP_FUNCTIONS = 5 };
+    double *places = NEW(double, study->function_count), count = 0;
+    for (uint32_t i = 0; i < study->function_count; i++)
+        places[i] = study->functions[i].self.sum;
+    size_t *order = falling_order(places, study->function_count);
+    for (uint32_t i = 0; i < study->function_count; i++) {
+        const struct function *function = &study->functions[order[i]];
+        places[order[i]] = is_listed(function) && (name ? is_called(function, name) : i < TOP_FUNCTIONS) ? ++count : 0;
+    }
+    free(order);
+    if (name && count == 0)
+        give_up("%s has no function '%s'; the view 'flat' lists the names", study->source, name);
+    return places;
+}
+
+void callers_view(const struct study *study, const struct view_options *options, struct tables *tables)
+{
+    static const struct column columns[] = {
+        {"place", NULL, CELL_INDEX, FOR_SCRIPTS},
+        {"function", "Function", CELL_TEXT, 0},
+        {"self_seconds", "Self", CELL_SECONDS, 0},
+        {"function_percent", "Of function", CELL_PERCENT, OPTIONAL},
+        {"total_seconds", "Total", CELL_SECONDS, OPTIONAL},
+        {"visits", "Visits", CELL_COUNT, 0},
+        {"caller", "Called from", CELL_PATH, 0},
+    };
+    struct view_table *table = ADD_TABLE(tables, "callers", "Callers", columns);
+    double *places = new_wanted_functions(study, options->function);
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        double place = places[path->function - study->functions];
+        if (path->is_selected && place > 0)
+            ADD_ROW(table, NUMBER(place), function_name(path->name, path->brief, path->function),
+                    NUMBER(path->self.sum), PERCENT(ratio(path->self.sum, path->function->self.sum)),
+                    NUMBER(path->total), NUMBER(path->visits),
+                    path->parent == NO_ID ? TEXT(NULL) : CALL_PATH(study, path->parent));
+    }
+    free(places);
+    sort_table(table, "self_seconds");
+    sort_table(table, "place");
+}

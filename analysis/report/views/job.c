@@ -1,0 +1,154 @@
+#include "job.h"
+
+#include "names.h"
+#include "scripts.h"
+#include "tallies.h"
+#include "views.h"
+#include "words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *json_job(const struct study *study)
+{
+    json_t *hosts = json_object(), *run = study->experiment.run;
+    FOR_RANKS(rank, study)
+        json_object_set_new(hosts, rank->host, json_null());
+    const char *creator = cubex_attribute(study->experiment.profile, "Creator");
+    const char *program =
+        study->path_count && has_role(study->paths, "artificial") ? study->paths->name : study->source;
+    json_t *job =
+        json_pack("{so sO? sO? so si si sI so so}", "program", json_clean_text(program), "command",
+                  json_object_get(run, "command"), "date", json_object_get(run, "date"), "creator",
+                  creator ? json_clean_text(creator) : json_null(), "ranks", (int)study->rank_count, "threads",
+                  (int)study->thread_count, "hosts", (json_int_t)json_object_size(hosts), "wall_seconds",
+                  json_number(study->wall_seconds), "run_seconds", json_number(study->run_seconds));
+    json_decref(hosts);
+    return job;
+}
+
+static json_t *json_time(const struct study *study)
+{
+    json_t *time = json_object();
+    double all = 0;
+    for (enum share share = 0; share < SHARE_COUNT; share++)
+        all += study->shares[share];
+    for (enum share share = 0; share < SHARE_COUNT; share++)
+        json_object_set_new(time, share_keys[share],
+                            json_pack("{so so}", "seconds", json_number(study->shares[share]), "percent",
+                                      json_number(100 * ratio(study->shares[share], all))));
+    return time;
+}
+
+static json_t *json_factors(struct factors factors)
+{
+    return json_pack("{so so so}", "parallel", json_number(factors.parallel), "load_balance",
+                     json_number(factors.load_balance), "communication", json_number(factors.communication));
+}
+
+static json_t *json_efficiency(const struct study *study)
+{
+    json_t *efficiency = json_factors(study->overall);
+    json_object_set_new(efficiency, "mpi", study->has_mpi ? json_factors(study->mpi) : json_null());
+    json_object_set_new(efficiency, "openmp",
+                        study->thread_count > study->rank_count ? json_factors(study->openmp) : json_null());
+    return efficiency;
+}
+
+/* What a visit costs is taken from benchmarks, as a run cannot time its own hooks. */
+static json_t *json_overhead(const struct study *study)
+{
+    const double own_visit = 30e-9, own_library_visit = 60e-9, foreign_visit = 100e-9;
+    const char *creator = cubex_attribute(study->experiment.profile, "Creator");
+    bool is_own = creator && starts_with(creator, "instr");
+    double seconds = study->shares[SHARE_MEASUREMENT];
+    json_t *throttled = json_array();
+    for (const struct function *function = study->functions; function < study->functions + study->function_count;
+         function++)
+        if (function->is_throttled)
+            json_array_append_new(throttled, json_clean_text(function->name));
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        bool is_hooked = path->activity == ACTIVITY_COMPUTATION && has_role(path, "function");
+        seconds += path->visits * (!is_own ? foreign_visit : is_hooked ? own_visit : own_library_visit);
+    }
+    seconds = smaller(seconds / study->thread_slots, study->run_seconds);
+    return json_pack("{so so so}", "estimated_seconds", json_number(seconds), "estimated_percent",
+                     json_number(100 * ratio(seconds, study->run_seconds)), "throttled", throttled);
+}
+
+json_t *new_job_figures(const struct study *study)
+{
+    json_t *notes = json_array();
+    const json_t *recorded = json_object_get(study->experiment.run, "notes");
+    FOR_LIST(note, recorded)
+        if (json_is_string(note))
+            json_array_append(notes, (json_t *)note);
+    if (*study->experiment.run_problem.text)
+        json_array_append_new(notes, json_clean_text(study->experiment.run_problem.text));
+    return json_pack("{so so so so so}", "job", json_job(study), "time", json_time(study), "efficiency",
+                     json_efficiency(study), "overhead", json_overhead(study), "notes", notes);
+}
+
+void add_findings(const struct study *study, struct tables *tables)
+{
+    static const struct column columns[] = {
+        [FINDING_COLUMN_SECONDS] = {"seconds", "Cost", CELL_SECONDS, ESTIMATED},
+        [FINDING_COLUMN_PERCENT] = {"percent", "Share", CELL_PERCENT, ESTIMATED},
+        [FINDING_COLUMN_KIND] = {"kind", "Kind", CELL_TEXT, 0},
+        [FINDING_COLUMN_SEVERITY] = {"severity", "Severity", CELL_TEXT, 0},
+        [FINDING_COLUMN_TITLE] = {"title", "Finding", CELL_TEXT, 0},
+        [FINDING_COLUMN_PATH] = {"call_path", "Where", CELL_PATH, 0},
+        [FINDING_COLUMN_FUNCTION] = {"function", "Function", CELL_TEXT, 0},
+        [FINDING_COLUMN_FILE] = {"file", "File", CELL_TEXT, 0},
+        [FINDING_COLUMN_LINE] = {"line", "Line", CELL_INDEX, 0},
+        [FINDING_COLUMN_RANK] = {"rank", "Rank", CELL_INDEX, 0},
+        [FINDING_COLUMN_EVIDENCE] = {"evidence", "Why", CELL_TEXT, 0},
+        [FINDING_COLUMN_ADVICE] = {"advice", "Next", CELL_TEXT, 0},
+        [FINDING_COLUMN_VIEW] = {"view", "View", CELL_TEXT, 0},
+    };
+    struct view_table *table = ADD_TABLE(tables, "findings", "Findings", columns);
+    struct findings findings = find_all(study);
+    for (size_t i = 0; i < findings.count; i++) {
+        const struct finding *finding = &findings.items[i];
+        const struct path *path = &study->paths[finding->path];
+        ADD_ROW(table, NUMBER(finding->seconds), PERCENT(ratio(finding->seconds, study->run_seconds)),
+                TEXT(finding_keys[finding->kind]), TEXT(finding->kind < FINDING_DOMINANT_FUNCTION ? "flaw" : "hint"),
+                TEXT(finding->title), CALL_PATH(study, finding->path), NAME(path->name, path->brief),
+                TEXT(*finding->file ? finding->file : NULL), NUMBER(finding->line ? (double)finding->line : NAN),
+                NUMBER(finding->rank ? (double)finding->rank->number : NAN), TEXT(finding->evidence),
+                TEXT(finding->advice), TEXT(finding_views[finding->kind]));
+    }
+}
+
+void findings_view(const struct study *study, const struct view_options *options, struct tables *tables)
+{
+    (void)options;
+    add_findings(study, tables);
+}
+
+void summary_view(const struct study *study, const struct view_options *options, struct tables *tables)
+{
+    add_findings(study, tables);
+    flat_view(study, options, tables);
+}
+
+static void add_numbers(struct view_table *table, const char *prefix, const json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)object, key, value)
+    {
+        if (json_is_number(value))
+            ADD_ROW(table, TEXT(text_of("%s%s", prefix, key)), NUMBER(json_number_value(value)));
+        else
+            add_numbers(table, text_of("%s%s.", prefix, key), value);
+    }
+}
+
+void add_figures(const json_t *figures, struct tables *tables)
+{
+    static const struct column columns[] = {{"figure", "Figure", CELL_TEXT, 0}, {"value", "Value", CELL_NUMBER, 0}};
+    tables->main = tables->count;
+    add_numbers(ADD_TABLE(tables, "figures", "Figures", columns), "", figures);
+}

@@ -1,0 +1,67 @@
+/* The views of ranks and of threads. */
+#include "views.h"
+
+#include "rows.h"
+
+#include <stdlib.h>
+
+#define SHARE_COLUMN(name, key, word) \
+    {key "_seconds", word, CELL_SECONDS, SHARE_##name == SHARE_COMPUTATION ? 0 : IF_ANY},
+#define SHARE_CELL(name, key, word) NUMBER(shares[SHARE_##name]),
+
+typedef double share_row[SHARE_COUNT];
+
+/* Each thread's shares within the selected subtree, in which no thread counts as idle. */
+static share_row *new_shares(const struct study *study)
+{
+    share_row *shares = NEW(share_row, study->thread_count);
+    for (uint32_t i = 0; !study->selection->subtree && i < study->thread_count; i++)
+        thread_shares(study, &study->threads[i], shares[i]);
+    for (def_id id = 0; study->selection->subtree && id < study->path_count; id++) {
+        enum share share = share_of(study->paths[id].activity);
+        double *self = study->paths[id].is_selected && share != SHARE_NONE ? new_self_row(study, id) : NULL;
+        for (uint32_t i = 0; self && i < study->thread_count; i++)
+            shares[i][share] += self[i];
+        free(self);
+    }
+    return shares;
+}
+
+void ranks_view(const struct study *study, const struct view_options *options, struct tables *tables)
+{
+    (void)options;
+    static const struct column columns[] = {
+        {"rank", "Rank", CELL_INDEX, 0},
+        {"threads", "Threads", CELL_COUNT, OPTIONAL},
+        SHARES(SHARE_COLUMN){"host", "Host", CELL_TEXT, OPTIONAL},
+        {"status", "Status", CELL_TEXT, 0},
+    };
+    struct view_table *table = ADD_TABLE(tables, "ranks", "Ranks", columns);
+    table->note = "Times are means over a rank's threads, without MPI_Init and MPI_Finalize.";
+    share_row *of_thread = new_shares(study);
+    FOR_RANKS(rank, study) {
+        share_row shares = {0};
+        for (uint32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++)
+            for (enum share share = 0; share < SHARE_COUNT; share++)
+                shares[share] += of_thread[i][share] / rank->thread_count;
+        ADD_ROW(table, NUMBER(rank->number), NUMBER(rank->thread_count), SHARES(SHARE_CELL) TEXT(rank->host),
+                TEXT(is_complete(study) ? NULL : run_text(rank->details, "status")));
+    }
+    free(of_thread);
+}
+
+void threads_view(const struct study *study, const struct view_options *options, struct tables *tables)
+{
+    (void)options;
+    static const struct column columns[] = {
+        {"rank", "Rank", CELL_INDEX, 0}, {"thread", "Thread", CELL_INDEX, 0}, SHARES(SHARE_COLUMN)};
+    struct view_table *table = ADD_TABLE(tables, "threads", "Threads", columns);
+    table->note = "Times are without MPI_Init and MPI_Finalize. A worker is idle outside parallel regions.";
+    share_row *of_thread = new_shares(study);
+    for (uint32_t i = 0; i < study->thread_count; i++) {
+        const struct thread *thread = &study->threads[i];
+        const double *shares = of_thread[i];
+        ADD_ROW(table, NUMBER(study->ranks[thread->rank].number), NUMBER(thread->number), SHARES(SHARE_CELL));
+    }
+    free(of_thread);
+}

@@ -1,0 +1,164 @@
+#include "job.h"
+
+#include "names.h"
+#include "screen.h"
+#include "tallies.h"
+#include "text.h"
+#include "words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LABEL_WIDTH = 12, FINDING_INDENT = 10 };
+
+static void print_job(const struct study *study, const json_t *job)
+{
+    uint32_t threads = study->thread_count, ranks = study->rank_count;
+    bool are_alike = true;
+    FOR_RANKS(rank, study)
+        are_alike &= rank->thread_count == study->ranks->thread_count;
+    const char *size = !study->has_mpi && ranks == 1 ? counted(threads, "thread")
+                       : threads == ranks            ? counted(ranks, "rank")
+                       : are_alike
+                           ? text_of("%s x %s", counted(ranks, "rank"), counted(study->ranks->thread_count, "thread"))
+                           : text_of("%s with %s", counted(ranks, "rank"), counted(threads, "thread"));
+    double uncounted = study->wall_seconds - study->run_seconds;
+    print_wrapped("", 0, BOLD,
+                  text_of("%s: %s on %s, %s%s", run_text(job, "program"), size,
+                          counted(number_in(job, "hosts"), "host"), seconds_text(study->run_seconds),
+                          uncounted > study->run_seconds / 100
+                              ? text_of(" (and %s %s)", seconds_text(uncounted),
+                                        study->has_mpi ? "to start and end MPI" : "not recorded")
+                              : ""));
+    if (!is_complete(study))
+        print_wrapped(
+            "Status", LABEL_WIDTH, POOR,
+            text_of("%s: the figures cover only a part of the run. The view 'ranks' tells how each rank ended.",
+                    experiment_status(&study->experiment)));
+}
+
+static void print_time(const json_t *time)
+{
+    const char *text = "";
+    for (enum share share = 0; share < SHARE_COUNT; share++) {
+        double percent = number_in(json_object_get(time, share_keys[share]), "percent");
+        if (percent >= 0.05 || share == SHARE_COMPUTATION)
+            text = text_of("%s%s%s %s", text, *text ? ", " : "", percent_text(percent / 100), share_words[share]);
+    }
+    print_wrapped("Time", LABEL_WIDTH, PLAIN, text);
+}
+
+static void print_factor(const char *words, double factor)
+{
+    const double acceptable = 0.8, poor = 0.6;
+    fputs(words, stdout);
+    print_styled(factor >= acceptable ? GOOD : factor >= poor ? FAIR : POOR, text_of("%3.0f%%", 100 * factor));
+}
+
+static void print_factors(const char *label, struct factors factors)
+{
+    bool is_narrow = screen_width() < 72;
+    print_styled(DIM, text_of("%-*s", LABEL_WIDTH, label));
+    print_factor(is_narrow ? "" : "parallel ", factors.parallel);
+    print_factor(is_narrow ? " = LB " : " = load balance ", factors.load_balance);
+    print_factor(is_narrow ? " x comm " : " x communication ", factors.communication);
+    putchar('\n');
+}
+
+static void print_efficiency(const struct study *study)
+{
+    if (study->thread_count > 1)
+        print_factors("Efficiency", study->overall);
+    if (study->rank_count > 1 && study->thread_count > study->rank_count) {
+        print_factors("  MPI", study->mpi);
+        print_factors(study->largest_team > 1 ? "  OpenMP" : "  threads", study->openmp);
+    }
+}
+
+static void print_overhead(const json_t *overhead)
+{
+    enum { MOST_NAMES = 3 };
+    const json_t *throttled = json_object_get(overhead, "throttled");
+    const char *names[MOST_NAMES + 1];
+    size_t count = json_array_size(throttled), named = 0;
+    for (; named < count && named < MOST_NAMES; named++)
+        names[named] = fitted(short_name(json_string_value(json_array_get(throttled, named))), 30, false);
+    if (count > named)
+        names[named++] = text_of("%zu more", count - MOST_NAMES);
+    double share = number_in(overhead, "estimated_percent") / 100;
+    print_wrapped(
+        "Overhead", LABEL_WIDTH, share > 0.1 ? POOR : PLAIN,
+        text_of("%s, estimated.%s%s", share < 0.001 ? "under 0.1%" : text_of("about %s", percent_text(share)),
+                share > 0.1 ? " That distorts the figures; 'instr-score -g' makes a filter." : "",
+                count ? text_of(" Throttled, so timed as part of the caller: %s.", list_text(names, named)) : ""));
+}
+
+static void print_finding(const struct view_table *findings, size_t row, bool in_full)
+{
+    const struct cell *cells = cell_at(findings, row, 0);
+    print_wrapped(text_of("%zu.", row + 1), 3, in_full ? BOLD : PLAIN,
+                  text_of("%s: ~%s (%s)", cells[FINDING_COLUMN_TITLE].text,
+                          seconds_text(cells[FINDING_COLUMN_SECONDS].number),
+                          percent_text(cells[FINDING_COLUMN_PERCENT].number / 100)));
+    if (!in_full)
+        return;
+    const char *file = cells[FINDING_COLUMN_FILE].text;
+    double line = cells[FINDING_COLUMN_LINE].number;
+    const char *source = file ? source_text(file, isnan(line) ? 0 : (uint32_t)line) : "";
+    const char *path = keep(new_cell_text(&cells[FINDING_COLUMN_PATH], !screen_has_long_names()));
+    if (*source && !strstr(path, source))
+        path = text_of("%s (%s)", path, source);
+    print_wrapped("   Where", FINDING_INDENT, PLAIN, fitted(path, 2 * (screen_width() - FINDING_INDENT) - 20, true));
+    print_wrapped("   Why", FINDING_INDENT, PLAIN, cells[FINDING_COLUMN_EVIDENCE].text);
+    print_wrapped("   Next", FINDING_INDENT, PLAIN, cells[FINDING_COLUMN_ADVICE].text);
+}
+
+void print_findings(const struct study *study, const struct view_table *findings, size_t in_full)
+{
+    if (!findings->row_count) {
+        print_wrapped("", 0, GOOD,
+                      text_of("No findings%s: no known flaw costs 5%% of the run and 10 ms or more.",
+                              study->selection->subtree ? " in this subtree" : ""));
+        return;
+    }
+    print_wrapped("", 0, DIM, "Findings, by the run time that could be won (~ marks an estimate)");
+    for (size_t row = 0; row < findings->row_count; row++)
+        print_finding(findings, row, row < in_full);
+}
+
+static const char *shell_word(const char *word)
+{
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    require_memory(stream);
+    print_shell_word(stream, word);
+    require_memory(fclose(stream) == 0);
+    return keep(text);
+}
+
+void print_summary(const struct study *study, const json_t *figures, const struct tables *tables)
+{
+    enum { FINDINGS_IN_FULL = 3, MOST_FINDINGS = 6, MOST_NOTES = 3 };
+    print_job(study, json_object_get(figures, "job"));
+    print_time(json_object_get(figures, "time"));
+    print_efficiency(study);
+    print_overhead(json_object_get(figures, "overhead"));
+    const json_t *notes = json_object_get(figures, "notes");
+    for (size_t i = 0; i < json_array_size(notes) && i < MOST_NOTES; i++)
+        print_wrapped("Note", LABEL_WIDTH, FAIR, json_string_value(json_array_get(notes, i)));
+    if (json_array_size(notes) > MOST_NOTES)
+        print_wrapped("Note", LABEL_WIDTH, FAIR, "MANIFEST.md has more notes.");
+    putchar('\n');
+    print_table(tables->items[1]);
+    putchar('\n');
+    struct view_table *findings = tables->items[0];
+    cut_table(findings, MOST_FINDINGS);
+    print_findings(study, findings, FINDINGS_IN_FULL);
+    putchar('\n');
+    const char *view = findings->row_count > FINDINGS_IN_FULL ? "findings"
+                       : findings->row_count                  ? cell_at(findings, 0, FINDING_COLUMN_VIEW)->text
+                                                              : "tree";
+    print_wrapped("More", 6, DIM, text_of("instr-report %s %s", view, shell_word(study->source)));
+    print_wrapped("", 6, DIM, text_of("instr-report --html report.html %s", shell_word(study->source)));
+}

@@ -1,0 +1,84 @@
+#include "planted.h"
+
+#include <omp.h>
+
+enum { THREADS = 2, ITEMS = 20000 };
+static double seconds[THREADS];
+static volatile int items[ITEMS];
+
+SEEN void relax(int thread)
+{
+    seconds[thread] += work(repaired ? 80 : thread == 1 ? 150 : 10);
+}
+
+SEEN double uneven_team(void)
+{
+    for (int step = 0; step < 2; step++) {
+#pragma omp parallel num_threads(THREADS)
+        relax(omp_get_thread_num());
+    }
+    return (seconds[1] - seconds[0]) / THREADS;
+}
+
+SEEN double sort_cells(double milliseconds)
+{
+    return work(milliseconds);
+}
+
+SEEN double serial_step(void)
+{
+    if (!repaired)
+        return sort_cells(300) * (THREADS - 1) / THREADS;
+#pragma omp parallel num_threads(THREADS)
+    sort_cells(150);
+    return 0;
+}
+
+/* In this and the next, the work itself takes no time to speak of. */
+SEEN double touch_items(void)
+{
+    double start = now();
+    for (int i = 0; i < ITEMS && now() < start + (i < 2000 ? 100 : 0.3); i += repaired ? ITEMS : 1) {
+#pragma omp parallel num_threads(THREADS) /* tiny region */
+        items[i] = 1;
+    }
+    return now() - start;
+}
+
+SEEN double spawn_items(void)
+{
+    double start = now();
+#pragma omp parallel num_threads(THREADS)
+#pragma omp single
+    for (int i = 0; i < (repaired ? THREADS : 10 * ITEMS); i++) {
+#pragma omp task /* tiny task */
+        items[i % ITEMS] = 1;
+    }
+    return now() - start;
+}
+
+SEEN double tally(void)
+{
+    double start = now();
+#pragma omp parallel num_threads(THREADS)
+    for (int i = 0; i < 6; i++) {
+        double *own = &seconds[omp_get_thread_num()];
+        *own += work(repaired ? 30 : 0);
+#pragma omp critical /* the lock */
+        *own += work(repaired ? 0 : 30);
+    }
+    return now() - start - (seconds[0] + seconds[1]) / THREADS;
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    int is_tiny = is_case(arguments, "regions") || is_case(arguments, "tasks");
+#pragma omp parallel num_threads(THREADS)
+    sound_work(repaired ? 300 : is_tiny ? 15 : 60);
+    printf("%f\n", is_case(arguments, "imbalance") ? uneven_team()
+                   : is_case(arguments, "serial")  ? serial_step()
+                   : is_case(arguments, "regions") ? touch_items()
+                   : is_case(arguments, "tasks")   ? spawn_items()
+                                                   : tally());
+}
