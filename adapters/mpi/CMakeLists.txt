@@ -3,6 +3,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(GLOB headers CONFIGURE_DEPENDS *.h *.def ${PROJECT_SOURCE_DIR}/measurement/api/*)
 install(FILES ${sources} ${headers} DESTINATION ${INSTR_DATA_DIR}/mpi)
 
+# Full debug information for thousands of entry points doubles the time to compile them.
+set_source_files_properties(bind_c.c bind_fortran.c PROPERTIES COMPILE_OPTIONS -g1)
+
 set(probe ${CMAKE_CURRENT_BINARY_DIR}/probe.c)
 file(CONFIGURE OUTPUT ${probe} CONTENT [[
 #include <mpi.h>
@@ -38,6 +41,6 @@ foreach(name mpicc mpicc.openmpi mpicc.mpich)
     # It links to no MPI library: the program brings its own, whose soname may differ.
     add_library(${target} SHARED ${sources})
     target_include_directories(${target} SYSTEM PRIVATE ${include_directory})
-    target_link_libraries(${target} PRIVATE adapter_api $<TARGET_NAME_IF_EXISTS:instr_core>)
+    target_link_libraries(${target} PRIVATE instr_core)
     install(TARGETS ${target} DESTINATION ${INSTR_LIBRARY_DIR})
 endforeach()

@@ -1,7 +1,5 @@
 #include "account.h"
 
-#include <stdatomic.h>
-
 static const struct {
     const char *name, *description;
 } flows[FLOW_COUNT] = {
@@ -13,20 +11,21 @@ static const struct {
     [BYTES_WRITTEN] = {"io_bytes_written", "Bytes written to files"},
 };
 
-static _Atomic(instr_metric) metrics[FLOW_COUNT];
+INSTR_THREAD_LOCAL struct site *sites;
+_Atomic(instr_metric) flow_metrics[FLOW_COUNT];
 static instr_tally call_sites, message_sizes, matrix;
 
-__attribute__((cold)) static instr_metric define_metric(enum flow flow)
+instr_metric flow_metric_slow(enum flow flow)
 {
-    return metrics[flow] =
+    return flow_metrics[flow] =
                instr_metric_define(flows[flow].name, "bytes", flows[flow].description, VALUE_UNSIGNED, false);
 }
 
 void accounts_open(void)
 {
     /* Every MPI profile has these two, and the others only if the program needs them. */
-    define_metric(BYTES_SENT);
-    define_metric(BYTES_RECEIVED);
+    flow_metric_slow(BYTES_SENT);
+    flow_metric_slow(BYTES_RECEIVED);
     call_sites =
         instr_tally_define(&(struct instr_tally_spec){"mpi_call_sites",
                                                       {{"call", COLUMN_REGION}, {"site", COLUMN_CODE}},
@@ -39,30 +38,35 @@ void accounts_open(void)
         "mpi_matrix", {{"to", COLUMN_NUMBER}}, {{"messages", COLUMN_NUMBER}, {"bytes", COLUMN_NUMBER}}});
 }
 
-void account_visit(const struct call *call)
+struct site *site_slow(const struct call *call)
 {
-    instr_tally_add(call_sites, (uintptr_t)call->region, (uintptr_t)call->caller, 1, call->end - call->begin);
+    if (!sites)
+        sites = instr_allocate(sizeof *sites << SITE_BITS);
+    if (!sites)
+        return NULL;
+    struct site *site = site_slot(call->caller);
+    *site = (struct site){.caller = call->caller,
+                          .region = call->region,
+                          .visits = instr_tally_sums(call_sites, (uintptr_t)call->region, (uintptr_t)call->caller)};
+    return site;
 }
 
-void account_bytes(const struct call *call, enum flow flow, uint64_t bytes)
+void site_change_size(struct site *site, uint64_t size_class)
 {
-    if (!call->recorded || !bytes)
-        return;
-    instr_metric metric = atomic_load_explicit(&metrics[flow], memory_order_acquire);
-    instr_metric_add(likely(metric) ? metric : define_metric(flow), (union value){.count = bytes});
+    site->size_class = size_class;
+    site->sizes = instr_tally_sums(message_sizes, (uintptr_t)site->region, size_class);
 }
 
-void account_size(const struct call *call, uint64_t bytes)
+void site_change_peer(struct site *site, int world_rank)
 {
-    uint64_t power_of_two = bytes ? (uint64_t)1 << (63 - __builtin_clzll(bytes)) : 0;
-    if (call->recorded)
-        instr_tally_add(message_sizes, (uintptr_t)call->region, power_of_two, 1, bytes);
+    site->world_rank = world_rank;
+    site->messages = instr_tally_sums(matrix, world_rank, 0);
 }
 
-void account_message(const struct call *call, int world_rank, uint64_t bytes)
+void account_delay(struct call *call)
 {
-    account_bytes(call, BYTES_SENT, bytes);
-    account_size(call, bytes);
-    if (call->recorded && world_rank >= 0)
-        instr_tally_add(matrix, world_rank, 0, 1, bytes);
+    uint64_t now = instr_now();
+    if (call->site)
+        instr_sums_add(call->site->visits, 0, now - call->end);
+    call->end = now;
 }

@@ -1,8 +1,7 @@
 /* The C entry points. They get their symbols from labels, so that a library's own idea of `const`, and its macros for
  * removed calls, cannot stop the adapter from compiling. The real calls are weak because an adapter may meet an older
  * release of the library than it was built for. */
-#include "call.h"
-#include "parameter.h"
+#include "steps.h"
 
 #include <string.h>
 
@@ -12,15 +11,22 @@
 #define KEEP_IN_PLACE(type, name) call.in_place = name == MPI_IN_PLACE;
 #define KEEP_PATH(type, name) call.name = name, call.name##_length = name ? strlen(name) : 0;
 
-#define ROW(Name, name, form, group, how, ...)                                                    \
-    __attribute__((weak)) int real_##Name(LIST(C_PARAMETER, __VA_ARGS__)) __asm__("PMPI_" #Name); \
-    INSTR_EXPORT int entry_##Name(LIST(C_PARAMETER, __VA_ARGS__)) __asm__("MPI_" #Name);          \
-    int entry_##Name(LIST(C_PARAMETER, __VA_ARGS__))                                              \
-    {                                                                                             \
-        struct call call;                                                                         \
-        EACH(KEEP, __VA_ARGS__)                                                                   \
-        call_begin(&call, CALL_##Name, false, __builtin_return_address(0));                       \
-        EACH(TAKE_REPLACEMENT, __VA_ARGS__)                                                       \
-        return call_end(&call, real_##Name(LIST(C_ARGUMENT, __VA_ARGS__)));                       \
+#define IS_HOT(group) ((group) == GROUP_P2P || (group) == GROUP_REQUESTS)
+
+#define ROW(Name, name, form, group, how, ...)                                                      \
+    __attribute__((weak)) int real_##Name(LIST(C_PARAMETER, __VA_ARGS__)) __asm__("PMPI_" #Name);   \
+    INSTR_EXPORT int entry_##Name(LIST(C_PARAMETER, __VA_ARGS__)) __asm__("MPI_" #Name);            \
+    int entry_##Name(LIST(C_PARAMETER, __VA_ARGS__))                                                \
+    {                                                                                               \
+        struct call call;                                                                           \
+        EACH(KEEP, __VA_ARGS__)                                                                     \
+        static const struct row row = ROW_VALUE(Name, form, group, how);                            \
+        if (IS_HOT(GROUP_##group))                                                                  \
+            inline_begin(&call, &row, CALL_##Name, false, __builtin_return_address(0));             \
+        else                                                                                        \
+            call_begin(&call, CALL_##Name, false, __builtin_return_address(0));                     \
+        EACH(TAKE_REPLACEMENT, __VA_ARGS__)                                                         \
+        int outcome = real_##Name(LIST(C_ARGUMENT, __VA_ARGS__));                                   \
+        return IS_HOT(GROUP_##group) ? inline_end(&call, &row, outcome) : call_end(&call, outcome); \
     }
 #include "calls.def"

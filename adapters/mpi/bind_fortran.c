@@ -79,23 +79,23 @@
 #define ROW(Name, name, form, group, how, ...) FORM_##form(Name, name, __VA_ARGS__)
 #include "calls.def"
 
-static void pcontrol(MPI_Fint *level, struct spelling *spelling, const void *caller)
+/* MPICH's takes an error code, which the standard does not have. Whatever is in its place is passed on unread. */
+static void pcontrol(MPI_Fint *level, void *ierror, struct spelling *spelling, const void *caller)
 {
-    /* MPICH's mpi_f08 takes an optional error code, which the standard does not have. */
-    void (*real)(MPI_Fint *, MPI_Fint *) = fortran_routine(spelling);
+    void (*real)(MPI_Fint *, void *) = fortran_routine(spelling);
     struct call call;
     call.level = *level;
     call_begin(&call, CALL_Pcontrol, true, caller);
-    real(level, NULL);
+    real(level, ierror);
     call_end(&call, MPI_SUCCESS);
 }
 
-#define PCONTROL(symbol)                                         \
-    INSTR_EXPORT void symbol(MPI_Fint *level);                   \
-    void symbol(MPI_Fint *level)                                 \
-    {                                                            \
-        static struct spelling spelling = {.name = #symbol};     \
-        pcontrol(level, &spelling, __builtin_return_address(0)); \
+#define PCONTROL(symbol)                                                 \
+    INSTR_EXPORT void symbol(MPI_Fint *level, void *ierror);             \
+    void symbol(MPI_Fint *level, void *ierror)                           \
+    {                                                                    \
+        static struct spelling spelling = {.name = #symbol};             \
+        pcontrol(level, ierror, &spelling, __builtin_return_address(0)); \
     }
 PCONTROL(mpi_pcontrol_)
 PCONTROL(mpi_pcontrol_f08_)

@@ -12,6 +12,10 @@
 #include "adapter.h"
 #include "library.h"
 
+/* For the path that every message takes. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define INTERNAL __attribute__((visibility("hidden")))
+
 enum group {
 #define GROUP(name, word) GROUP_BIT_##name,
 #include "groups.def"
@@ -62,6 +66,7 @@ struct call {
     const struct row *row; /* NULL for a call that the library makes itself */
     instr_region region;
     const void *caller;
+    struct site *site; /* for the hooks after a recorded call */
     uint64_t begin, end;
     int result;
     bool fortran, nested, recorded, traced;

@@ -17,7 +17,7 @@ struct peers {
 enum { UNTRANSLATED = INT_MIN, OUTSIDE = -1 };
 
 static struct table communicators;
-static struct communicator *world;
+struct communicator *world;
 static MPI_Group world_group = MPI_GROUP_NULL;
 static bool stopped;
 
@@ -29,12 +29,10 @@ static int translate(MPI_Group group, int rank)
     return world_rank == MPI_UNDEFINED ? OUTSIDE : world_rank;
 }
 
-int world_rank_of(const struct communicator *communicator, int peer)
+int world_rank_slow(const struct communicator *communicator, int peer)
 {
     if (!communicator || peer < 0 || peer >= communicator->peer_count)
         return OUTSIDE;
-    if (communicator == world)
-        return peer;
     struct peers *peers = communicator->peers;
     if (!peers)
         return OUTSIDE;
@@ -193,10 +191,8 @@ static struct communicator *inspect(MPI_Comm comm, instr_handle parent, uint32_t
     return add(comm, description, parent, tag);
 }
 
-struct communicator *communicator_find(MPI_Comm comm)
+struct communicator *communicator_find_slow(MPI_Comm comm)
 {
-    if (comm == MPI_COMM_WORLD && world)
-        return world;
     store_lock();
     struct communicator *communicator = table_find(&communicators, KEY_OF(comm), NEWEST);
     store_unlock();

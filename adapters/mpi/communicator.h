@@ -19,12 +19,20 @@ struct communicator {
     instr_handle handle, groups[2];
 };
 
+extern INTERNAL struct communicator *world;
+
 /* Between these two there is a world in which to place peers. */
 void communicators_start(void);
 void communicators_stop(void);
 
+struct communicator *communicator_find_slow(MPI_Comm comm);
+int world_rank_slow(const struct communicator *communicator, int peer);
+
 /* Makes no MPI call, so `comm` may be invalid. */
-struct communicator *communicator_find(MPI_Comm comm);
+static inline struct communicator *communicator_find(MPI_Comm comm)
+{
+    return likely(comm == MPI_COMM_WORLD && world) ? world : communicator_find_slow(comm);
+}
 
 /* For a valid `comm`, which is got to know if it is new. */
 struct communicator *communicator_of(MPI_Comm comm);
@@ -33,7 +41,10 @@ struct communicator *communicator_hold(struct communicator *communicator);
 void communicator_release(struct communicator *communicator);
 
 /* Negative for a peer that is no rank of MPI_COMM_WORLD. */
-int world_rank_of(const struct communicator *communicator, int peer);
+static inline int world_rank_of(const struct communicator *communicator, int peer)
+{
+    return likely(communicator && communicator == world) ? peer : world_rank_slow(communicator, peer);
+}
 
 static inline instr_handle handle_of(const struct communicator *communicator)
 {

@@ -123,6 +123,11 @@ void after_file_seek_shared(struct call *call)
     trace_seek(call, call->whence == MPI_SEEK_SET ? (uint64_t)call->offset : OFFSET_UNKNOWN);
 }
 
+void before_access(struct call *call)
+{
+    need_statuses(call, 1);
+}
+
 static void finish(const struct call *call, struct request *access)
 {
     MPI_Status status = status_at(call, 0);

@@ -19,9 +19,6 @@ hook before_send, after_send, before_recv, after_recv, after_sendrecv, after_ise
 hook after_start, after_startall, before_cancel, before_request_free;
 hook before_completion, after_completion, failed_completion;
 
-/* status.c */
-hook need_status;
-
 /* collective.c and traffic.c */
 hook before_collective, after_collective, failed_collective;
 traffic_formula traffic_of_barrier, traffic_of_bcast, traffic_of_gather, traffic_of_scatter, traffic_of_allgather,
@@ -39,4 +36,4 @@ hook after_win_fence, after_win_post, after_win_start, after_win_complete, after
 
 /* file.c */
 hook after_file_open, before_file_close, after_file_close, after_file_delete, after_file_seek, after_file_seek_shared,
-    after_access, after_access_end;
+    before_access, after_access, after_access_end;

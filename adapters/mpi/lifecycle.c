@@ -1,4 +1,5 @@
 /* The start and the end of the job, and the transport that the core merges over. */
+#include "account.h"
 #include "communicator.h"
 #include "hooks.h"
 #include "store.h"
@@ -50,7 +51,7 @@ void after_init(struct call *call)
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish_job, &keyval, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
     PMPI_Comm_free_keyval(&keyval);
-    call->end = instr_now();
+    account_delay(call);
 }
 
 /* Each session has a thread level of its own. */

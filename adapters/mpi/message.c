@@ -37,10 +37,10 @@ void before_probe(struct call *call)
     look_up(call, call->source, call->recvtag);
 }
 
-void before_recv(struct call *call)
+__attribute__((flatten)) void before_recv(struct call *call)
 {
     look_up(call, call->source, call->recvtag);
-    need_status(call);
+    need_statuses(call, 1);
 }
 
 void after_send(struct call *call)
@@ -63,7 +63,7 @@ void after_recv(struct call *call)
     TRACE(call, MPI_RECV, end, status.MPI_SOURCE, handle_of(communicator_used(call)), status.MPI_TAG, bytes);
 }
 
-void after_sendrecv(struct call *call)
+__attribute__((flatten)) void after_sendrecv(struct call *call)
 {
     after_send(call);
     after_recv(call);
@@ -114,6 +114,10 @@ void after_isendrecv(struct call *call)
 {
     struct request request = request_on(communicator_of(call->comm));
     request.as_posted = !ISENDRECV_FILLS_STATUS;
+    if (request.as_posted && call->source != MPI_PROC_NULL &&
+        (call->source == MPI_ANY_SOURCE || call->recvtag == MPI_ANY_TAG))
+        instr_warn("this MPI library does not tell what MPI_Isendrecv has received, so its receives with "
+                   "MPI_ANY_SOURCE or MPI_ANY_TAG are not recorded");
     add_send(call, &request);
     add_receive(call, &request);
     request_open(call, &request);
@@ -181,7 +185,7 @@ void before_mrecv(struct call *call)
     call->source = call->communicator ? MPI_ANY_SOURCE : MPI_PROC_NULL;
     call->recvtag = MPI_ANY_TAG;
     if (call->row->mode == BLOCKING)
-        need_status(call);
+        need_statuses(call, 1);
 }
 
 void after_mrecv(struct call *call)

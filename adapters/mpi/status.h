@@ -2,12 +2,36 @@
 #pragma once
 
 #include "call.h"
+#include "loader.h"
 
-/* If the program ignores the call's statuses, puts `count` of the adapter's own in their place. False without memory.
- */
-bool need_statuses(struct call *call, int count);
+#include <string.h>
+
+/* Puts `count` of the adapter's own statuses in the place of ignored ones. False without memory. */
+static inline bool need_statuses(struct call *call, int count)
+{
+    /* In C, both families give MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE the same value. */
+    if (call->fortran ? !is_fortran_ignored_status(call->statuses) : call->statuses != MPI_STATUS_IGNORE)
+        return true;
+    MPI_Status *own = count <= NEARBY_REQUESTS ? call->nearby_statuses : call_borrow(call, count * sizeof *own);
+    if (own)
+        call->statuses = own;
+    return own;
+}
 
 /* Copied, because Fortran's arrays of integers are less aligned than C's structure. */
-MPI_Status status_at(const struct call *call, int index);
+static inline MPI_Status status_at(const struct call *call, int index)
+{
+    MPI_Status status;
+    memcpy(&status, (const char *)call->statuses + index * sizeof status, sizeof status);
+    return status;
+}
 
-uint64_t status_bytes(const MPI_Status *status);
+/* Both ABIs keep the length in bytes, so the datatype, which may have been freed since, is not needed. */
+static inline uint64_t status_bytes(const MPI_Status *status)
+{
+#ifdef OPEN_MPI
+    return status->_ucount;
+#else
+    return (uint64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 | (unsigned)status->count_lo;
+#endif
+}

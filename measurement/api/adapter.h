@@ -15,7 +15,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if __has_attribute(noplt)
+#define INSTR_EXPORT __attribute__((visibility("default"), noplt))
+#else
 #define INSTR_EXPORT __attribute__((visibility("default")))
+#endif
 #define INSTR_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -121,6 +125,16 @@ struct instr_tally_spec {
 
 INSTR_EXPORT instr_tally instr_tally_define(const struct instr_tally_spec *spec);
 INSTR_EXPORT void instr_tally_add(instr_tally tally, uint64_t key0, uint64_t key1, uint64_t sum0, uint64_t sum1);
+
+/* The same in two steps, for those who keep a row: the calling thread's own, which never moves, or NULL. */
+INSTR_EXPORT uint64_t *instr_tally_sums(instr_tally tally, uint64_t key0, uint64_t key1);
+static inline void instr_sums_add(uint64_t *sums, uint64_t sum0, uint64_t sum1)
+{
+    if (likely(sums)) {
+        __atomic_store_n(&sums[0], sums[0] + sum0, __ATOMIC_RELAXED);
+        __atomic_store_n(&sums[1], sums[1] + sum1, __ATOMIC_RELAXED);
+    }
+}
 
 /* ---- The trace ---- */
 

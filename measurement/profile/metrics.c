@@ -60,7 +60,7 @@ __attribute__((cold, noinline)) static void add_first_value(struct node *node, s
     guard_end(&guard);
 }
 
-void instr_metric_add(instr_metric metric, union value value)
+__attribute__((noinline)) static void add_any_value(instr_metric metric, union value value)
 {
     struct location *self = location_self();
     if (unlikely(!self || !metric || !peek(locations_recording)))
@@ -74,4 +74,17 @@ void instr_metric_add(instr_metric metric, union value value)
         add_first_value(self->top, metric, value);
     if (unlikely(metric->is_traced))
         INSTR_TRACE(METRIC, clock_now(), metric->id, value.count);
+}
+
+/* Every MPI message comes this way, with a count for a call path that has one already. */
+void instr_metric_add(instr_metric metric, union value value)
+{
+    const struct node *top = current_location->top;
+    struct node_value *entry = likely(top) ? top->values : NULL;
+    while (entry && entry->metric != metric)
+        entry = entry->next;
+    if (likely(entry && metric->type == VALUE_UNSIGNED && !metric->is_traced && peek(locations_recording)))
+        poke(entry->value.count, entry->value.count + value.count);
+    else
+        add_any_value(metric, value);
 }

@@ -66,14 +66,19 @@ __attribute__((cold, noinline)) static struct tally_row *add_row(struct location
     return row;
 }
 
-void instr_tally_add(instr_tally tally, uint64_t key0, uint64_t key1, uint64_t sum0, uint64_t sum1)
+uint64_t *instr_tally_sums(instr_tally tally, uint64_t key0, uint64_t key1)
 {
     struct location *self = location_self();
-    if (unlikely(!self || !tally || !peek(locations_recording)))
-        return;
+    if (unlikely(!self || !tally))
+        return NULL;
     struct tally_row *row = map_get(&self->tallies[tally->id], key0, key1);
     if (unlikely(!row) && !(row = add_row(self, tally, key0, key1)))
-        return;
-    poke(row->sums[0], row->sums[0] + sum0);
-    poke(row->sums[1], row->sums[1] + sum1);
+        return NULL;
+    return row->sums;
+}
+
+void instr_tally_add(instr_tally tally, uint64_t key0, uint64_t key1, uint64_t sum0, uint64_t sum1)
+{
+    if (likely(peek(locations_recording)))
+        instr_sums_add(instr_tally_sums(tally, key0, key1), sum0, sum1);
 }

@@ -12,14 +12,14 @@ enum { MOST_CARRIED = 64 };
 
 static struct region *pause_region;
 
-void visit_open(struct location *self, struct node *node, uint64_t time)
+inline __attribute__((always_inline)) void visit_open(struct location *self, struct node *node, uint64_t time)
 {
     if (settings.tracing)
         stream_enter(&self->stream, node->region_id, time);
     node_open(self, node, time);
 }
 
-void visit_close(struct location *self, uint64_t time)
+inline __attribute__((always_inline)) void visit_close(struct location *self, uint64_t time)
 {
     node_close(self, self->top, time);
     if (settings.tracing)

@@ -115,7 +115,7 @@ void stream_leave_slow(struct stream *stream, uint64_t time)
     stream_append(stream, EVENT_LEAVE, time, NULL, 0);
 }
 
-void instr_trace(enum event event, uint64_t time, const uint64_t *fields, size_t count)
+__attribute__((flatten)) void instr_trace(enum event event, uint64_t time, const uint64_t *fields, size_t count)
 {
     struct location *self = settings.tracing ? location_self() : NULL;
     if (self)
