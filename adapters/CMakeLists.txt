@@ -1,5 +1,5 @@
 # Every program needs these, so they are part of the core's library.
-add_library(core_adapters OBJECT compiler/hooks.c user/fortran.c user/user.c)
+add_library(core_adapters OBJECT compiler/hooks.c loops/loops.c user/fortran.c user/user.c)
 target_include_directories(core_adapters PRIVATE ../include)
 set_target_properties(core_adapters PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 target_link_libraries(core_adapters PRIVATE adapter_api)

@@ -26,16 +26,33 @@ target_include_directories(instrumenter_parse SYSTEM PUBLIC ${LIBCLANG_INCLUDE_D
 target_link_libraries(instrumenter_parse PUBLIC instrumenter_command PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(instrumenter_parse PRIVATE LIBCLANG_DIRECTORY="${LIBCLANG_INCLUDE_DIR}/../lib")
 
+# Showing the compiler a changed source under the original's name.
+add_library(overlay_preload MODULE overlay/preload.c)
+set_target_properties(overlay_preload PROPERTIES OUTPUT_NAME instr-overlay)
+target_link_libraries(overlay_preload PRIVATE ${CMAKE_DL_LIBS})
+install(TARGETS overlay_preload LIBRARY DESTINATION ${INSTR_LIBRARY_DIR})
+add_library(instrumenter_overlay STATIC overlay/overlay.c)
+target_include_directories(instrumenter_overlay PUBLIC overlay)
+target_link_libraries(instrumenter_overlay PUBLIC instrumenter_command)
+target_compile_definitions(instrumenter_overlay PRIVATE PRELOAD_FILE="$<TARGET_FILE_NAME:overlay_preload>")
+
 # Which functions get hooks.
 add_library(instrumenter_select STATIC
             select/clang_options.c select/doubts.c select/exclusions.c select/fortran.c select/functions.c
             select/helpers.c select/hooks.c select/statements.c select/verdicts.c)
 target_include_directories(instrumenter_select PUBLIC select)
-target_link_libraries(instrumenter_select PUBLIC instrumenter_parse filter)
+target_link_libraries(instrumenter_select PUBLIC instrumenter_overlay instrumenter_parse filter)
+
+# Which loops become regions, and how.
+add_library(instrumenter_loops STATIC
+            loops/c_loops.c loops/c_rewrite.c loops/c_tokens.c loops/fortran_lines.c loops/fortran_loops.c
+            loops/fortran_rewrite.c loops/fortran_statements.c loops/fortran_syntax.c loops/loop.c loops/loops.c)
+target_include_directories(instrumenter_loops PUBLIC loops)
+target_link_libraries(instrumenter_loops PUBLIC instrumenter_select)
 
 add_executable(instr_wrapper wrapper/main.c wrapper/plan.c)
 set_target_properties(instr_wrapper PROPERTIES OUTPUT_NAME instr)
-target_link_libraries(instr_wrapper PRIVATE instrumenter_link instrumenter_select)
+target_link_libraries(instr_wrapper PRIVATE instrumenter_link instrumenter_loops instrumenter_select)
 install(TARGETS instr_wrapper DESTINATION bin)
 
 foreach(compiler cc c++ gcc g++ gfortran clang clang++ flang mpicc mpicxx mpic++ mpif77 mpif90 mpifort

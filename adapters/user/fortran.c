@@ -3,12 +3,7 @@
 
 #include <string.h>
 
-/* Also under the names that -fno-underscoring and -fsecond-underscore ask for. */
-#define PROCEDURE(name, ...)                                                                        \
-    INSTR_EXPORT void instr_f_##name##_(__VA_ARGS__);                                               \
-    INSTR_EXPORT __attribute__((alias("instr_f_" #name "_"))) void instr_f_##name(__VA_ARGS__);     \
-    INSTR_EXPORT __attribute__((alias("instr_f_" #name "_"))) void instr_f_##name##__(__VA_ARGS__); \
-    void instr_f_##name##_(__VA_ARGS__)
+#define PROCEDURE(name, ...) FORTRAN_PROCEDURE(instr_f_##name, __VA_ARGS__)
 
 typedef char c_string[1024];
 

@@ -1,10 +1,9 @@
 #include "clang_options.h"
 
-#include "files.h"
 #include "messages.h"
+#include "overlay.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool must_not_be_inlined(const struct function *function)
@@ -48,41 +47,14 @@ static bool can_take_attribute(const struct survey *survey, const struct functio
            starts_with(text + function->place.offset, name) && !strchr(function->file, ';');
 }
 
-static int by_place(const void *one, const void *other)
+static void add_attribute(const struct survey *survey, const struct function *function)
 {
-    const struct function *a = *(struct function *const *)one, *b = *(struct function *const *)other;
-    int order = strcmp(a->file, b->file);
-    return order ? order : (int)a->place.offset - (int)b->place.offset;
-}
-
-/* `functions` are those of one file, in order. */
-static void remap_file(struct words *options, const struct survey *survey, struct function *const *functions,
-                       size_t count)
-{
-    size_t size, copied = 0, length;
-    const char *text = parsed_text(&survey->parsed, functions[0]->place.file, &size);
-    char *copy = NULL;
-    FILE *stream = open_memstream(&copy, &length);
-    require_memory(stream);
-    for (size_t i = 0; i < count; i++) {
-        size_t offset = qualified_start(text, functions[i]->place.offset);
-        if (offset < copied)
-            continue;
-        fwrite(text + copied, 1, offset - copied, stream);
-        fputs("__attribute__((__no_instrument_function__)) ", stream);
-        copied = offset;
-    }
-    fwrite(text + copied, 1, size - copied, stream);
-    require_memory(!fclose(stream));
-    const char *path = scratch_path(path_name(functions[0]->file));
-    write_file(path, copy, length);
-    free(copy);
-    WORDS_ADD(options, "-Xclang", "-remap-file", "-Xclang", format("%s;%s", functions[0]->file, path));
+    size_t offset = qualified_start(parsed_text(&survey->parsed, function->place.file, NULL), function->place.offset);
+    overlay_insert((struct insertion){function->file, offset, "__attribute__((__no_instrument_function__)) "});
 }
 
 void clang_add_options(struct words *options, const struct survey *survey, bool after_inlining)
 {
-    ARRAY(struct function *) marked = {0};
     for (size_t i = 0; i < survey->functions.count; i++) {
         struct function *function = survey->functions.items[i];
         if (after_inlining && must_not_be_inlined(function)) {
@@ -94,18 +66,10 @@ void clang_add_options(struct words *options, const struct survey *survey, bool 
                         verdict_text(function->verdict));
         } else if (can_take_attribute(survey, function)) {
             explain("left out %s: %s", function_label(function), verdict_text(function->verdict));
-            APPEND(&marked, function);
+            add_attribute(survey, function);
         } else if (is_function(function->cursor)) {
             tell_on_success("%s keeps its hooks, as a macro defines it. INSTR_FILTERING_FILE can leave it out",
                             function_label(function));
         }
     }
-    if (marked.count)
-        qsort(marked.items, marked.count, sizeof *marked.items, by_place);
-    for (size_t first = 0, last = 0; first < marked.count; first = last) {
-        while (last < marked.count && marked.items[last]->place.file == marked.items[first]->place.file)
-            last++;
-        remap_file(options, survey, marked.items + first, last - first);
-    }
-    free(marked.items);
 }

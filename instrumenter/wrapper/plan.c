@@ -3,7 +3,9 @@
 #include "files.h"
 #include "hooks.h"
 #include "libraries.h"
+#include "loops.h"
 #include "messages.h"
+#include "overlay.h"
 #include "process.h"
 
 #include <errno.h>
@@ -106,14 +108,6 @@ static void add_user_api(struct words *arguments, const struct build *build, con
                   build->options.user ? "-DINSTR_USER_ENABLE" : NULL);
 }
 
-/* The one place where sources are instrumented. Gives the options that they need, and may change their `given_as`. */
-static struct words instrument(const struct build *build, struct sources *sources)
-{
-    struct words options = hook_options(build, sources);
-    add_user_api(&options, build, sources);
-    return options;
-}
-
 /* The user's options, except those with one of `left_out`. */
 static struct words user_options(const struct build *build, unsigned left_out)
 {
@@ -123,6 +117,20 @@ static struct words user_options(const struct build *build, unsigned left_out)
         if (!argument->is_input && !(argument->traits & left_out))
             argument_add_to(&options, argument);
     }
+    return options;
+}
+
+/* The one place where sources are instrumented. Gives the options that they need, and may change their `given_as`. */
+static struct words instrument(const struct build *build, struct sources *sources)
+{
+    if (build->options.loops) {
+        struct words reading = user_options(build, LINKER | OUTPUT | LANGUAGE | SIDE_OUTPUT);
+        add_user_api(&reading, build, sources);
+        loops_insert(build, sources, &reading);
+    }
+    struct words options = hook_options(build, sources), overlay = overlay_take_options(build);
+    words_extend(&options, &overlay);
+    add_user_api(&options, build, sources);
     return options;
 }
 

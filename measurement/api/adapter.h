@@ -24,6 +24,13 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* Defines a subroutine for Fortran, also under the names that -fno-underscoring and -fsecond-underscore ask for. */
+#define FORTRAN_PROCEDURE(name, ...)                                           \
+    INSTR_EXPORT void name##_(__VA_ARGS__);                                    \
+    INSTR_EXPORT __attribute__((alias(#name "_"))) void name(__VA_ARGS__);     \
+    INSTR_EXPORT __attribute__((alias(#name "_"))) void name##__(__VA_ARGS__); \
+    void name##_(__VA_ARGS__)
+
 /* ---- Settings, messages and memory ---- */
 
 /* The value in force of a variable in settings.def, checked at the start. Flags read "true" or "false", choices and
@@ -81,6 +88,9 @@ INSTR_EXPORT void instr_leave_user(instr_region region);
 
 /* Whether the filter or throttling has ended the recording of `region` for good. */
 INSTR_EXPORT bool instr_region_is_dropped(instr_region region);
+
+/* Whether it is dropped and no thread has a visit of it open, so that leaves can be left out as well. */
+INSTR_EXPORT bool instr_region_is_closed(instr_region region);
 
 /* Gives the innermost open visit a call path of its own for this value of `name`. */
 INSTR_EXPORT void instr_parameter(const char *name, enum parameter_type type, const char *value);

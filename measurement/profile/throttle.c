@@ -113,3 +113,8 @@ bool throttle_has_settled(struct region *region)
     poke(region->state, STATE_CLOSED);
     return true;
 }
+
+bool instr_region_is_closed(instr_region region)
+{
+    return region && throttle_has_settled(region);
+}

@@ -1,0 +1,345 @@
+/* The outermost loops of a C or C++ source and of the user's headers, and whether a block can go around each. */
+#include "c_rewrite.h"
+
+#include "messages.h"
+#include "survey.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum mark_kind { JUMP, LABEL_ADDRESS, COMPUTED_JUMP, CASE, SETJMP };
+
+/* Something in a function that bears on its loops. */
+struct mark {
+    enum mark_kind kind;
+    unsigned offset;
+    unsigned other; /* of the label that a jump leads to, or of a case's switch */
+};
+
+struct candidate {
+    CXCursor cursor;
+    size_t first_start, next_start; /* the loop's own starts, among those of its function */
+};
+
+struct body {
+    struct c_file *file;
+    ARRAY(unsigned) starts; /* of all statements and expressions, in the order of the tree */
+    ARRAY(struct mark) marks;
+    ARRAY(struct candidate) candidates;
+};
+
+struct search {
+    const struct build *build;
+    struct survey survey;
+    struct loops *loops;
+    ARRAY(struct c_file *) files;
+};
+
+struct walk {
+    struct search *search;
+    CXCursor outermost; /* the declaration around this place, among those of the same file */
+    struct body *body;  /* NULL outside of functions */
+    bool in_loop, offloaded;
+    unsigned switch_offset;
+};
+
+static struct c_file *file_of(struct search *search, CXFile wanted)
+{
+    for (size_t i = 0; i < search->files.count; i++)
+        if (search->files.items[i]->file == wanted)
+            return search->files.items[i];
+    struct c_file *file = malloc(sizeof *file);
+    require_memory(file);
+    *file = (struct c_file){.file = wanted,
+                            .name = text_of(clang.getFileName(wanted)),
+                            .tokens = tokens_read(&search->survey.parsed, wanted),
+                            .cxx = search->survey.parsed.dialect->cxx,
+                            .gcc = search->build->compiler.family == FAMILY_GCC};
+    APPEND(&search->files, file);
+    return file;
+}
+
+/* One loop */
+
+static bool is_loop(enum CXCursorKind kind)
+{
+    return kind == CXCursor_ForStmt || kind == CXCursor_CXXForRangeStmt || kind == CXCursor_WhileStmt ||
+           kind == CXCursor_DoStmt;
+}
+
+static enum CXChildVisitResult note_last(CXCursor cursor, CXCursor parent, CXClientData last)
+{
+    (void)parent;
+    *(CXCursor *)last = cursor;
+    return CXChildVisit_Continue;
+}
+
+static CXCursor last_child(CXCursor cursor)
+{
+    CXCursor last = clang.getNullCursor();
+    clang.visitChildren(cursor, note_last, &last);
+    return last;
+}
+
+/* do ... while (0) is how a macro makes one statement of several. */
+static bool runs_once(CXCursor loop)
+{
+    CXEvalResult result = clang.getCursorKind(loop) == CXCursor_DoStmt ? clang.Cursor_Evaluate(last_child(loop)) : NULL;
+    bool once = result && clang.EvalResult_getKind(result) == CXEval_Int && !clang.EvalResult_getAsLongLong(result);
+    if (result)
+        clang.EvalResult_dispose(result);
+    return once;
+}
+
+/* libclang ends an expression, a jump or a do loop before its semicolon. */
+static bool lacks_semicolon(CXCursor statement)
+{
+    enum CXCursorKind kind = clang.getCursorKind(statement);
+    if (kind == CXCursor_CompoundStmt || kind == CXCursor_NullStmt || kind == CXCursor_DeclStmt ||
+        kind == CXCursor_CXXTryStmt)
+        return false;
+    bool ends_in_statement = (is_loop(kind) && kind != CXCursor_DoStmt) || kind == CXCursor_IfStmt ||
+                             kind == CXCursor_SwitchStmt || kind == CXCursor_LabelStmt || kind == CXCursor_CaseStmt ||
+                             kind == CXCursor_DefaultStmt || kind == CXCursor_UnexposedStmt;
+    return !ends_in_statement || lacks_semicolon(last_child(statement));
+}
+
+static const char *why_jumps_forbid(const struct body *body, unsigned start, unsigned end)
+{
+    for (const struct mark *mark = body->marks.items; mark < body->marks.items + body->marks.count; mark++) {
+        bool inside = mark->offset >= start && mark->offset < end;
+        bool other_inside = mark->other >= start && mark->other < end;
+        if ((mark->kind == JUMP && !inside && other_inside) || (mark->kind == CASE && inside && !other_inside))
+            return "a jump leads into it";
+        if ((mark->kind == LABEL_ADDRESS && other_inside) || (mark->kind == COMPUTED_JUMP && inside))
+            return "a computed goto may lead into it or out of it";
+        if (mark->kind == SETJMP && !inside)
+            return "a longjmp may lead out of it";
+    }
+    return NULL;
+}
+
+static bool has_error(const struct parsed *parsed, CXFile file, unsigned start, unsigned end)
+{
+    for (const struct place *error = parsed->errors.items; error < parsed->errors.items + parsed->errors.count; error++)
+        if (error->file == file && error->offset >= start && error->offset <= end)
+            return true;
+    return false;
+}
+
+static const char *why_text_forbids(const struct search *search, const struct body *body, CXCursor loop,
+                                    const struct token *first, const struct token *last)
+{
+    int conditions = 0;
+    bool unbalanced = false, has_directive = false;
+    for (const struct token *token = first; token <= last; token++) {
+        if (token_is(token, "co_await") || token_is(token, "co_yield"))
+            return "it may go on in another thread";
+        if (!token_is_directive(token) || starts_with(token->text, "# pragma"))
+            continue;
+        conditions += starts_with(token->text, "# if") - starts_with(token->text, "# endif");
+        unbalanced |= conditions < 0 || (!conditions && starts_with(token->text, "# el"));
+        has_directive |= token->start > cursor_start(loop).offset;
+    }
+    if (unbalanced || conditions)
+        return "it begins and ends under different preprocessor conditions";
+    /* Without braces, the compiler may end it elsewhere. */
+    bool has_braces =
+        clang.getCursorKind(loop) == CXCursor_DoStmt || clang.getCursorKind(last_child(loop)) == CXCursor_CompoundStmt;
+    if (!has_braces &&
+        (has_directive || has_error(&search->survey.parsed, body->file->file, first->start, last[1].end)))
+        return "it has no braces, and the compiler may read it differently";
+    return NULL;
+}
+
+static void add_loop(const struct walk *walk, const struct body *body, const struct candidate *candidate)
+{
+    struct c_file *file = body->file;
+    struct place start = cursor_start(candidate->cursor), end = cursor_end(candidate->cursor);
+    const struct token *keyword = token_from(&file->tokens, start.offset);
+    if (start.file != file->file || end.file != file->file || !*keyword->text)
+        return;
+    struct loop loop = {.file = file->name};
+    loop.line = token_line(keyword, &loop.shown_file);
+
+    unsigned floor = body->starts.items[candidate->first_start - 1];
+    const struct token *first = token_with_prefix(keyword, floor);
+    const struct token *last = token_ending_statement(&file->tokens, end.offset, lacks_semicolon(candidate->cursor));
+    const char *obstacle = NULL;
+    if (floor >= start.offset || !last || last < keyword ||
+        (candidate->next_start < body->starts.count && body->starts.items[candidate->next_start] < last->start))
+        obstacle = "a macro holds its start or its end, and more";
+    if (obstacle || (obstacle = why_jumps_forbid(body, start.offset, last->end)) ||
+        (obstacle = why_text_forbids(walk->search, body, candidate->cursor, first, last))) {
+        loop_explain_left_alone(&loop, obstacle);
+        return;
+    }
+    const struct token *outside = token_with_prefix(token_from(&file->tokens, cursor_start(walk->outermost).offset), 0);
+    if (!file->declarations)
+        file->declarations = outside;
+    c_rewrite(&loop, file, first, last);
+    APPEND(walk->search->loops, loop);
+}
+
+/* The walk */
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data);
+
+static const struct function *surveyed(const struct survey *survey, CXCursor cursor)
+{
+    const char *name = is_function(cursor) ? bare_name(cursor) : "<lambda>";
+    for (size_t i = survey_first_named(survey, name);
+         i < survey->functions.count && !strcmp(survey->functions.items[i]->name, name); i++)
+        if (clang.equalCursors(survey->functions.items[i]->cursor, cursor))
+            return survey->functions.items[i];
+    return NULL;
+}
+
+struct inclusions {
+    CXFile file;
+    unsigned count;
+};
+
+static void count_inclusion(CXFile file, CXSourceLocation *stack, unsigned depth, CXClientData data)
+{
+    (void)stack, (void)depth;
+    struct inclusions *inclusions = data;
+    inclusions->count += file == inclusions->file;
+}
+
+static const char *why_function_forbids(const struct search *search, const struct function *function,
+                                        const struct c_file *file)
+{
+    const char *declaration = is_function(function->cursor) ? declaration_text(function->cursor) : "";
+    if (strstr(declaration, "constexpr ") || strstr(declaration, "consteval "))
+        return "it may run at compile time";
+    if (!file->cxx && function->is_inline && !function->is_static)
+        return "it is inline but not static";
+    if (token_is_offloaded(token_from(&file->tokens, function->start.offset)))
+        return "it is also compiled for an accelerator or for vectors";
+    struct inclusions inclusions = {file->file, 0};
+    clang.getInclusions(search->survey.parsed.unit, count_inclusion, &inclusions);
+    if (inclusions.count > 1)
+        return "its file is included more than once";
+    return strchr(file->name, ';') ? "its file has a semicolon in its name" : NULL;
+}
+
+static void visit_function(const struct walk *outer, CXCursor cursor)
+{
+    const struct function *function = surveyed(&outer->search->survey, cursor);
+    if (!function || function->verdict != KEPT || function->start.file != cursor_start(outer->outermost).file)
+        return;
+    struct body body = {.file = file_of(outer->search, function->start.file)};
+    const char *obstacle = why_function_forbids(outer->search, function, body.file);
+    if (obstacle) {
+        if (function->has_work)
+            explain("left the loops of %s alone: %s", function_label(function), obstacle);
+        return;
+    }
+    APPEND(&body.starts, function->start.offset);
+    clang.visitChildren(cursor, visit,
+                        &(struct walk){.search = outer->search, .outermost = outer->outermost, .body = &body});
+    for (size_t i = 0; i < body.candidates.count; i++)
+        add_loop(outer, &body, &body.candidates.items[i]);
+    free(body.starts.items);
+    free(body.marks.items);
+    free(body.candidates.items);
+}
+
+static void note_mark(const struct walk *walk, CXCursor cursor, CXCursor parent, unsigned offset)
+{
+    struct mark mark = {.offset = offset};
+    switch (clang.getCursorKind(cursor)) {
+    case CXCursor_LabelRef:
+        mark.kind = clang.getCursorKind(parent) == CXCursor_GotoStmt ? JUMP : LABEL_ADDRESS;
+        mark.other = cursor_place(clang.getCursorReferenced(cursor)).offset;
+        break;
+    case CXCursor_IndirectGotoStmt:
+        mark.kind = COMPUTED_JUMP;
+        break;
+    case CXCursor_CaseStmt:
+    case CXCursor_DefaultStmt:
+        mark.kind = CASE;
+        mark.other = walk->switch_offset;
+        break;
+    case CXCursor_CallExpr:
+        mark.kind = SETJMP;
+        if (matches_any(cursor_name(cursor), "*setjmp"))
+            break;
+        return;
+    default:
+        return;
+    }
+    APPEND(&walk->body->marks, mark);
+}
+
+static enum CXChildVisitResult visit_statement(struct walk *walk, CXCursor cursor, CXCursor parent)
+{
+    struct body *body = walk->body;
+    enum CXCursorKind kind = clang.getCursorKind(cursor);
+    struct place start = cursor_start(cursor);
+    bool in_file = start.file == body->file->file;
+    /* A statement with attributes or loop pragmas starts at those, and they are the loop's prefix. */
+    if (in_file && kind != CXCursor_UnexposedStmt && (clang.isStatement(kind) || clang.isExpression(kind)))
+        APPEND(&body->starts, start.offset);
+    note_mark(walk, cursor, parent, start.offset);
+
+    struct walk inside = *walk;
+    bool offloaded =
+        in_file && clang.isStatement(kind) && token_is_offloaded(token_from(&body->file->tokens, start.offset));
+    bool loop = is_loop(kind) && !runs_once(cursor);
+    if (!loop && !offloaded && kind != CXCursor_SwitchStmt)
+        return CXChildVisit_Recurse;
+    inside.in_loop |= loop || offloaded;
+    inside.offloaded |= offloaded;
+    inside.switch_offset = kind == CXCursor_SwitchStmt ? start.offset : walk->switch_offset;
+    size_t first_start = body->starts.count - 1;
+    clang.visitChildren(cursor, visit, &inside);
+    if (loop && in_file && !walk->in_loop)
+        APPEND(&body->candidates, (struct candidate){cursor, first_start, body->starts.count});
+    return CXChildVisit_Continue;
+}
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    struct walk *walk = data, inside = *walk;
+    if (!walk->body) {
+        CXFile file = cursor_start(cursor).file;
+        if (!file || dialect_is_system_file(walk->search->survey.parsed.dialect, text_of(clang.getFileName(file))))
+            return CXChildVisit_Continue;
+        if (file != cursor_start(walk->outermost).file)
+            inside.outermost = cursor;
+    }
+    if (is_function(cursor) || clang.getCursorKind(cursor) == CXCursor_LambdaExpr) {
+        if (!walk->offloaded)
+            visit_function(&inside, cursor);
+    } else if (walk->body) {
+        return visit_statement(walk, cursor, parent);
+    } else {
+        clang.visitChildren(cursor, visit, &inside);
+    }
+    return CXChildVisit_Continue;
+}
+
+const char *c_find_loops(struct loops *loops, const struct build *build, const struct source *source)
+{
+    struct problem problem;
+    struct filter *filter = build->options.filter ? filter_load(build->options.filter, &problem) : NULL;
+    struct search search = {.build = build, .survey.parsed = parse_source(build, source, filter), .loops = loops};
+    const struct parsed *parsed = &search.survey.parsed;
+    if (!parsed->fatal) {
+        survey_find_functions(&search.survey);
+        survey_find_doubts(&search.survey);
+        if (filter)
+            survey_find_symbols(&search.survey);
+        survey_judge(&search.survey, arguments_optimize(&build->arguments) && !chosen(build->options.select, "all"),
+                     filter);
+        clang.visitChildren(clang.getTranslationUnitCursor(parsed->unit), visit,
+                            &(struct walk){.search = &search, .outermost = clang.getNullCursor()});
+        if (parsed->first_error)
+            explain("libclang misreads %s, so loops may be missing: %s", source->argument->word, parsed->first_error);
+    }
+    if (parsed->unit)
+        clang.disposeTranslationUnit(parsed->unit);
+    return parsed->fatal ? parsed->first_error : NULL;
+}

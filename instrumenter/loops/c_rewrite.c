@@ -1,0 +1,90 @@
+#include "c_rewrite.h"
+
+#include "files.h"
+#include "hash.h"
+
+#include <string.h>
+
+/* adapters/loops has the other side. Each file has names of its own, as compilers may warn of a second declaration. */
+#define RUNTIME_ATTRIBUTES "__attribute__((__nothrow__, __visibility__(\"default\")))"
+#define DECLARATIONS                                                                                             \
+    "%1$s long instr_loop_enter_%2$x(long *, const char *, unsigned) "                                           \
+    "__asm__(\"instr_loop_enter\") " RUNTIME_ATTRIBUTES                                                          \
+    "; %1$s void instr_loop_leave_%2$x(long) __asm__(\"instr_loop_leave\") " RUNTIME_ATTRIBUTES                  \
+    "; static __inline__ __attribute__((__no_instrument_function__, __unused__)) void instr_loop_end_%2$x(long " \
+    "*instr_visit) { if (*instr_visit) { instr_loop_leave_%2$x(*instr_visit); } }"
+#define OPENING                                                                                              \
+    "{ static long instr_site_%2$u; long instr_visit_%2$u __attribute__((__cleanup__(instr_loop_end_%1$x), " \
+    "__unused__)) = instr_site_%2$u < 0 ? 0 : instr_loop_enter_%1$x(&instr_site_%2$u, \"%3$s\", %4$u);"
+
+/* Lines that are added within an #if move those after it, if the compiler skips them. */
+static void restore_lines_after_conditions(struct loop *loop, const struct c_file *file, const struct token *token)
+{
+    for (int depth = 0; *token->text; token++) {
+        if (!token_is_directive(token))
+            continue;
+        if (!depth && matches_any(token->text, "#?el* #?endif*") && *token[1].text) {
+            unsigned line = token_line(token, NULL) + 1;
+            for (unsigned i = token->start; i < token->end; i++)
+                line += file->tokens.text[i] == '\n';
+            loop_insert(loop, token->end, format("\n#line %u", line));
+        }
+        depth += starts_with(token->text, "# if") - (depth && starts_with(token->text, "# endif"));
+    }
+}
+
+static void insert_own_line(struct loop *loop, const struct c_file *file, const struct token *beside, size_t offset,
+                            const char *text)
+{
+    unsigned line = token_line(beside, NULL);
+    loop_insert(loop, offset,
+                format("\n#line %u\n%s\n#line %u\n%s", line, text, line, padding_to(file->tokens.text, offset)));
+    restore_lines_after_conditions(loop, file, beside);
+}
+
+/* Clang quotes lines as it reads them, so there our text gets lines of its own. GCC quotes the user's file, but stops
+ * warning of misleading indentation after a #line, so there it goes where no token follows on the line. */
+static void insert_before(struct loop *loop, const struct c_file *file, const struct token *token, const char *text,
+                          bool is_statement)
+{
+    const char *gap = file->tokens.text + token[-1].end, *end = file->tokens.text + token->start;
+    if (token_is_directive(token - 1))
+        gap += strcspn(gap, "\n") + 1;
+    if (!file->gcc || gap >= end || !memchr(gap, '\n', end - gap)) {
+        insert_own_line(loop, file, token, token->start, text);
+        return;
+    }
+    /* The semicolon keeps GCC from taking the block for a misplaced part of the statement before. */
+    bool follows_statement = is_statement && (token_is(token - 1, ";") || token_is(token - 1, "}"));
+    loop_insert(loop, gap - file->tokens.text, format("%s %s ", follows_statement ? ";" : "", text));
+    unsigned line = token_line(token, NULL);
+    for (; gap < end; gap++)
+        line -= *gap == '\n';
+    if (is_statement)
+        loop->first_line = line;
+}
+
+static void insert_after(struct loop *loop, const struct c_file *file, const struct token *token, const char *text)
+{
+    const char *after = file->tokens.text + token->end;
+    const char *rest = format("%.*s", (int)strcspn(after, "\r\n"), after);
+    bool ends_line = token[1].start >= token->end + strlen(rest);
+    if (file->gcc && ends_line) {
+        loop_insert(loop, token->end, text);
+        return;
+    }
+    bool is_whole = ends_line && !ends_with(rest, "\\") && (!strstr(rest, "/*") || ends_with(rest, "*/"));
+    insert_own_line(loop, file, token, token->end + (is_whole ? strlen(rest) : 0), text);
+}
+
+void c_rewrite(struct loop *loop, const struct c_file *file, const struct token *first, const struct token *last)
+{
+    unsigned suffix = (unsigned)hash_text(0, path_resolved(file->name));
+    const char *region_file = escaped(loop_region_file(loop), "/._- ", "\\%03o");
+    loop->first_line = token_line(first, NULL);
+    loop->last_line = token_line(last, NULL);
+    insert_before(loop, file, file->declarations, format(DECLARATIONS, file->cxx ? "extern \"C\"" : "extern", suffix),
+                  false);
+    insert_before(loop, file, first, format(OPENING, suffix, first->start, region_file, loop->line), true);
+    insert_after(loop, file, last, "}");
+}

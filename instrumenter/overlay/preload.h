@@ -1,0 +1,9 @@
+/* The directory from which the library is preloaded tells it what to do. */
+#pragma once
+
+#include <inttypes.h>
+
+/* A copy's name, from the device and the inode of the file that it stands for. */
+#define COPY_NAME "%" PRIx64 "-%" PRIx64
+/* The library makes this file, to show that it was loaded. */
+#define LOADED_MARK "loaded"
