@@ -16,6 +16,7 @@
 #define OPENING                                                                                              \
     "{ static long instr_site_%2$u; long instr_visit_%2$u __attribute__((__cleanup__(instr_loop_end_%1$x), " \
     "__unused__)) = instr_site_%2$u < 0 ? 0 : instr_loop_enter_%1$x(&instr_site_%2$u, \"%3$s\", %4$u);"
+#define CLOSING "} /* instr_loop_end */"
 
 /* Lines that are added within an #if move those after it, if the compiler skips them. */
 static void restore_lines_after_conditions(struct loop *loop, const struct c_file *file, const struct token *token)
@@ -42,34 +43,32 @@ static void insert_own_line(struct loop *loop, const struct c_file *file, const 
     restore_lines_after_conditions(loop, file, beside);
 }
 
-/* Clang quotes lines as it reads them, so there our text gets lines of its own. GCC quotes the user's file, but stops
- * warning of misleading indentation after a #line, so there it goes where no token follows on the line. */
+enum placing { OWN_LINE, END_OF_LINE, SAME_LINE };
+
 static void insert_before(struct loop *loop, const struct c_file *file, const struct token *token, const char *text,
-                          bool is_statement)
+                          enum placing placing)
 {
     const char *gap = file->tokens.text + token[-1].end, *end = file->tokens.text + token->start;
     if (token_is_directive(token - 1))
         gap += strcspn(gap, "\n") + 1;
-    if (!file->gcc || gap >= end || !memchr(gap, '\n', end - gap)) {
+    if (placing != OWN_LINE && gap < end && memchr(gap, '\n', end - gap)) {
+        /* The semicolon keeps GCC from taking a block for a misplaced part of the statement before. */
+        bool follows_statement = file->gcc && *text == '{' && matches_any(token[-1].text, "; }");
+        loop_insert(loop, gap - file->tokens.text, format("%s %s ", follows_statement ? ";" : "", text));
+    } else if (placing == SAME_LINE && !token_is_directive(token)) {
+        loop_insert(loop, token->start, format("%s ", text));
+    } else {
         insert_own_line(loop, file, token, token->start, text);
-        return;
     }
-    /* The semicolon keeps GCC from taking the block for a misplaced part of the statement before. */
-    bool follows_statement = is_statement && (token_is(token - 1, ";") || token_is(token - 1, "}"));
-    loop_insert(loop, gap - file->tokens.text, format("%s %s ", follows_statement ? ";" : "", text));
-    unsigned line = token_line(token, NULL);
-    for (; gap < end; gap++)
-        line -= *gap == '\n';
-    if (is_statement)
-        loop->first_line = line;
 }
 
-static void insert_after(struct loop *loop, const struct c_file *file, const struct token *token, const char *text)
+static void insert_after(struct loop *loop, const struct c_file *file, const struct token *token, const char *text,
+                         enum placing placing)
 {
     const char *after = file->tokens.text + token->end;
     const char *rest = format("%.*s", (int)strcspn(after, "\r\n"), after);
     bool ends_line = token[1].start >= token->end + strlen(rest);
-    if (file->gcc && ends_line) {
+    if (placing == SAME_LINE || (placing == END_OF_LINE && ends_line)) {
         loop_insert(loop, token->end, text);
         return;
     }
@@ -77,14 +76,23 @@ static void insert_after(struct loop *loop, const struct c_file *file, const str
     insert_own_line(loop, file, token, token->end + (is_whole ? strlen(rest) : 0), text);
 }
 
-void c_rewrite(struct loop *loop, const struct c_file *file, const struct token *first, const struct token *last)
+static struct insertions block_around(struct loop loop, const struct c_file *file, const struct token *first,
+                                      const struct token *last, enum placing placing)
 {
     unsigned suffix = (unsigned)hash_text(0, path_resolved(file->name));
-    const char *region_file = escaped(loop_region_file(loop), "/._- ", "\\%03o");
-    loop->first_line = token_line(first, NULL);
+    const char *region_file = escaped(loop_region_file(&loop), "/._- ", "\\%03o");
+    insert_before(&loop, file, file->declarations, format(DECLARATIONS, file->cxx ? "extern \"C\"" : "extern", suffix),
+                  placing);
+    insert_before(&loop, file, first, format(OPENING, suffix, first->start, region_file, loop.line), placing);
+    insert_after(&loop, file, last, CLOSING, placing);
+    return loop.insertions;
+}
+
+void c_rewrite(struct loop *loop, const struct c_file *file, const struct token *first, const struct token *last)
+{
+    loop->first_line = token_line(first - 1, NULL);
     loop->last_line = token_line(last, NULL);
-    insert_before(loop, file, file->declarations, format(DECLARATIONS, file->cxx ? "extern \"C\"" : "extern", suffix),
-                  false);
-    insert_before(loop, file, first, format(OPENING, suffix, first->start, region_file, loop->line), true);
-    insert_after(loop, file, last, "}");
+    if (!file->gcc)
+        loop->unquoted = block_around(*loop, file, first, last, OWN_LINE);
+    loop->insertions = block_around(*loop, file, first, last, file->gcc ? END_OF_LINE : SAME_LINE);
 }

@@ -1,5 +1,9 @@
 /* The text that makes a region of a C or C++ loop: a block around it, with a variable whose cleanup ends the visit.
- * Every token keeps its line and its column. */
+ *
+ * GCC    Quotes the user's own file in its messages, but stops warning of misleading indentation after a #line. So the
+ *        text goes to the end of a line, and gets a line of its own only where it would move a token.
+ * Clang  Ignores #line in what its optimiser reports, but quotes lines as it reads them. So the text joins the user's
+ *        lines, and gets its own only if a warning would quote it. */
 #pragma once
 
 #include "c_tokens.h"

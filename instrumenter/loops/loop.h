@@ -3,11 +3,17 @@
 
 #include "overlay.h"
 
+struct insertions {
+    struct insertion *items;
+    size_t count, capacity;
+};
+
 struct loop {
     const char *file;                     /* that the insertions go into */
     const char *shown_file;               /* and the lines: as the compiler's messages give them, so after any #line */
-    unsigned line, first_line, last_line; /* of its name; from its first directive to its last */
-    ARRAY(struct insertion) insertions;
+    unsigned line, first_line, last_line; /* of its name; of all that is inserted */
+    struct insertions insertions;
+    struct insertions unquoted; /* if there are any, they do the same but show in no line that the compiler quotes */
 };
 
 struct loops {

@@ -59,10 +59,10 @@ static struct captured try_compiling(const struct build *build, const struct sou
     struct words overlay = overlay_take_options(build);
     words_extend(&command, &overlay);
     WORDS_ADD(&command, "-c", "-fsyntax-only", "-fdiagnostics-color=never");
-    if (!arguments_have(&build->arguments, "-Werror* -pedantic-errors"))
-        words_push(&command, "-w");
     if (build->compiler.family == FAMILY_CLANG)
         words_push(&command, "-Qunused-arguments");
+    else if (!arguments_have(&build->arguments, "-Werror* -pedantic-errors"))
+        words_push(&command, "-w");
     for (size_t i = 0; i < sources->count; i++) {
         const struct argument *source = sources->items[i].argument;
         WORDS_ADD(&command, "-x", source->forced_language ? source->forced_language : "none", source->word);
@@ -74,7 +74,10 @@ static bool is_mentioned(const struct loop *loop, const char *errors)
 {
     const char *name = format("%s:", path_name(loop->shown_file));
     for (const char *found = errors; (found = strstr(found, name)); found++) {
-        unsigned long line = strtoul(found + strlen(name), NULL, 10);
+        char *rest;
+        unsigned long line = strtoul(found + strlen(name), &rest, 10);
+        if (starts_with(rest + strspn(rest, ":0123456789 "), "warning"))
+            continue;
         if ((found == errors || strchr("/ \n", found[-1])) && line >= loop->first_line && line <= loop->last_line)
             return true;
     }
@@ -113,6 +116,13 @@ static const char *first_error(const char *errors)
     return "it gave no reason";
 }
 
+static void keep_out_of_quotes(struct loops *loops)
+{
+    for (size_t i = 0; i < loops->count; i++)
+        if (loops->items[i].unquoted.count)
+            loops->items[i].insertions = loops->items[i].unquoted;
+}
+
 static void keep_what_compiles(struct loops *loops, const struct build *build, const struct sources *sources,
                                const struct words *options)
 {
@@ -125,8 +135,11 @@ static void keep_what_compiles(struct loops *loops, const struct build *build, c
             loops->count = 0;
             return;
         }
-        if (!trial.status)
+        if (!trial.status) {
+            if (strstr(trial.errors, "instr_loop_") && !arguments_have(&build->arguments, "-Rpass*"))
+                keep_out_of_quotes(loops);
             break;
+        }
         error = error ? error : first_error(trial.errors);
         if (trials < MOST_TRIALS)
             drop_suspects(loops, sources, trial.errors);

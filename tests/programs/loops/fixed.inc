@@ -1,0 +1,2 @@
+      INTEGER TOTAL
+      COMMON /SUMS/ TOTAL

@@ -1,0 +1,2 @@
+    integer, parameter :: first = 3
+    integer :: in_include
