@@ -7,13 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum mark_kind { JUMP, LABEL_ADDRESS, COMPUTED_JUMP, CASE, SETJMP };
+enum mark_kind { JUMP, LABEL_ADDRESS, COMPUTED_JUMP, CASE, SETJMP, BLOCK };
 
 /* Something in a function that bears on its loops. */
 struct mark {
     enum mark_kind kind;
     unsigned offset;
-    unsigned other; /* of the label that a jump leads to, or of a case's switch */
+    unsigned other; /* of the label that a jump leads to, of a case's switch, or of a block's end */
 };
 
 struct candidate {
@@ -37,11 +37,20 @@ struct search {
 
 struct walk {
     struct search *search;
-    CXCursor outermost; /* the declaration around this place, among those of the same file */
-    struct body *body;  /* NULL outside of functions */
+    CXCursor outermost;    /* the declaration around this place, among those of the same file */
+    unsigned floor;        /* where the one before that ends */
+    struct place last_end; /* of the last declaration at this level */
+    struct body *body;     /* NULL outside of functions */
     bool in_loop, offloaded;
     unsigned switch_offset;
 };
+
+static void count_inclusion(CXFile included, CXSourceLocation *stack, unsigned depth, CXClientData data)
+{
+    (void)stack, (void)depth;
+    struct c_file *file = data;
+    file->inclusions += included == file->file;
+}
 
 static struct c_file *file_of(struct search *search, CXFile wanted)
 {
@@ -55,6 +64,7 @@ static struct c_file *file_of(struct search *search, CXFile wanted)
                             .tokens = tokens_read(&search->survey.parsed, wanted),
                             .cxx = search->survey.parsed.dialect->cxx,
                             .gcc = search->build->compiler.family == FAMILY_GCC};
+    clang.getInclusions(search->survey.parsed.unit, count_inclusion, file);
     APPEND(&search->files, file);
     return file;
 }
@@ -104,7 +114,7 @@ static bool lacks_semicolon(CXCursor statement)
     return !ends_in_statement || lacks_semicolon(last_child(statement));
 }
 
-static const char *why_jumps_forbid(const struct body *body, unsigned start, unsigned end)
+static const char *why_marks_forbid(const struct body *body, unsigned start, unsigned end)
 {
     for (const struct mark *mark = body->marks.items; mark < body->marks.items + body->marks.count; mark++) {
         bool inside = mark->offset >= start && mark->offset < end;
@@ -113,6 +123,8 @@ static const char *why_jumps_forbid(const struct body *body, unsigned start, uns
             return "a jump leads into it";
         if ((mark->kind == LABEL_ADDRESS && other_inside) || (mark->kind == COMPUTED_JUMP && inside))
             return "a computed goto may lead into it or out of it";
+        if (mark->kind == BLOCK && !inside && other_inside)
+            return "a macro in it ends a block around it";
         if (mark->kind == SETJMP && !inside)
             return "a longjmp may lead out of it";
     }
@@ -152,6 +164,16 @@ static const char *why_text_forbids(const struct search *search, const struct bo
     return NULL;
 }
 
+/* The last place before the loop that is part of another statement. */
+static unsigned floor_of(const struct body *body, const struct candidate *candidate, unsigned start)
+{
+    unsigned floor = body->starts.items[candidate->first_start - 1];
+    for (const struct mark *mark = body->marks.items; mark < body->marks.items + body->marks.count; mark++)
+        if (mark->kind == BLOCK && mark->other > floor && mark->other < start)
+            floor = mark->other;
+    return floor;
+}
+
 static void add_loop(const struct walk *walk, const struct body *body, const struct candidate *candidate)
 {
     struct c_file *file = body->file;
@@ -162,21 +184,21 @@ static void add_loop(const struct walk *walk, const struct body *body, const str
     struct loop loop = {.file = file->name};
     loop.line = token_line(keyword, &loop.shown_file);
 
-    unsigned floor = body->starts.items[candidate->first_start - 1];
+    unsigned floor = floor_of(body, candidate, start.offset);
     const struct token *first = token_with_prefix(keyword, floor);
     const struct token *last = token_ending_statement(&file->tokens, end.offset, lacks_semicolon(candidate->cursor));
     const char *obstacle = NULL;
     if (floor >= start.offset || !last || last < keyword ||
         (candidate->next_start < body->starts.count && body->starts.items[candidate->next_start] < last->start))
         obstacle = "a macro holds its start or its end, and more";
-    if (obstacle || (obstacle = why_jumps_forbid(body, start.offset, last->end)) ||
+    if (obstacle || (obstacle = why_marks_forbid(body, start.offset, last->end)) ||
         (obstacle = why_text_forbids(walk->search, body, candidate->cursor, first, last))) {
         loop_explain_left_alone(&loop, obstacle);
         return;
     }
-    const struct token *outside = token_with_prefix(token_from(&file->tokens, cursor_start(walk->outermost).offset), 0);
     if (!file->declarations)
-        file->declarations = outside;
+        file->declarations =
+            token_with_prefix(token_from(&file->tokens, cursor_start(walk->outermost).offset), walk->floor);
     c_rewrite(&loop, file, first, last);
     APPEND(walk->search->loops, loop);
 }
@@ -195,20 +217,7 @@ static const struct function *surveyed(const struct survey *survey, CXCursor cur
     return NULL;
 }
 
-struct inclusions {
-    CXFile file;
-    unsigned count;
-};
-
-static void count_inclusion(CXFile file, CXSourceLocation *stack, unsigned depth, CXClientData data)
-{
-    (void)stack, (void)depth;
-    struct inclusions *inclusions = data;
-    inclusions->count += file == inclusions->file;
-}
-
-static const char *why_function_forbids(const struct search *search, const struct function *function,
-                                        const struct c_file *file)
+static const char *why_function_forbids(const struct function *function, const struct c_file *file)
 {
     const char *declaration = is_function(function->cursor) ? declaration_text(function->cursor) : "";
     if (strstr(declaration, "constexpr ") || strstr(declaration, "consteval "))
@@ -217,9 +226,7 @@ static const char *why_function_forbids(const struct search *search, const struc
         return "it is inline but not static";
     if (token_is_offloaded(token_from(&file->tokens, function->start.offset)))
         return "it is also compiled for an accelerator or for vectors";
-    struct inclusions inclusions = {file->file, 0};
-    clang.getInclusions(search->survey.parsed.unit, count_inclusion, &inclusions);
-    if (inclusions.count > 1)
+    if (file->inclusions > 1)
         return "its file is included more than once";
     return strchr(file->name, ';') ? "its file has a semicolon in its name" : NULL;
 }
@@ -230,15 +237,16 @@ static void visit_function(const struct walk *outer, CXCursor cursor)
     if (!function || function->verdict != KEPT || function->start.file != cursor_start(outer->outermost).file)
         return;
     struct body body = {.file = file_of(outer->search, function->start.file)};
-    const char *obstacle = why_function_forbids(outer->search, function, body.file);
+    const char *obstacle = why_function_forbids(function, body.file);
     if (obstacle) {
         if (function->has_work)
             explain("left the loops of %s alone: %s", function_label(function), obstacle);
         return;
     }
     APPEND(&body.starts, function->start.offset);
-    clang.visitChildren(cursor, visit,
-                        &(struct walk){.search = outer->search, .outermost = outer->outermost, .body = &body});
+    clang.visitChildren(
+        cursor, visit,
+        &(struct walk){.search = outer->search, .outermost = outer->outermost, .floor = outer->floor, .body = &body});
     for (size_t i = 0; i < body.candidates.count; i++)
         add_loop(outer, &body, &body.candidates.items[i]);
     free(body.starts.items);
@@ -253,6 +261,10 @@ static void note_mark(const struct walk *walk, CXCursor cursor, CXCursor parent,
     case CXCursor_LabelRef:
         mark.kind = clang.getCursorKind(parent) == CXCursor_GotoStmt ? JUMP : LABEL_ADDRESS;
         mark.other = cursor_place(clang.getCursorReferenced(cursor)).offset;
+        break;
+    case CXCursor_CompoundStmt:
+        mark.kind = BLOCK;
+        mark.other = cursor_end(cursor).offset - 1;
         break;
     case CXCursor_IndirectGotoStmt:
         mark.kind = COMPUTED_JUMP;
@@ -307,8 +319,11 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
         CXFile file = cursor_start(cursor).file;
         if (!file || dialect_is_system_file(walk->search->survey.parsed.dialect, text_of(clang.getFileName(file))))
             return CXChildVisit_Continue;
-        if (file != cursor_start(walk->outermost).file)
+        if (file != cursor_start(walk->outermost).file) {
             inside.outermost = cursor;
+            inside.floor = walk->last_end.file == file ? walk->last_end.offset - 1 : 0;
+        }
+        walk->last_end = cursor_end(cursor);
     }
     if (is_function(cursor) || clang.getCursorKind(cursor) == CXCursor_LambdaExpr) {
         if (!walk->offloaded)

@@ -21,16 +21,11 @@
 /* Lines that are added within an #if move those after it, if the compiler skips them. */
 static void restore_lines_after_conditions(struct loop *loop, const struct c_file *file, const struct token *token)
 {
-    for (int depth = 0; *token->text; token++) {
-        if (!token_is_directive(token))
-            continue;
-        if (!depth && matches_any(token->text, "#?el* #?endif*") && *token[1].text) {
-            unsigned line = token_line(token, NULL) + 1;
-            for (unsigned i = token->start; i < token->end; i++)
-                line += file->tokens.text[i] == '\n';
-            loop_insert(loop, token->end, format("\n#line %u", line));
-        }
-        depth += starts_with(token->text, "# if") - (depth && starts_with(token->text, "# endif"));
+    for (const struct token *end = token->branch_end; end && *end[1].text; end = end[1].branch_end) {
+        unsigned line = token_line(end, NULL) + 1;
+        for (unsigned i = end->start; i < end->end; i++)
+            line += file->tokens.text[i] == '\n';
+        loop_insert(loop, end->end, format("\n#line %u", line));
     }
 }
 

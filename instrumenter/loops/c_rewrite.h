@@ -14,6 +14,7 @@ struct c_file {
     const char *name;
     struct tokens tokens;
     bool cxx, gcc;
+    unsigned inclusions;
     const struct token *declarations; /* outside of any function, and before all loops */
 };
 

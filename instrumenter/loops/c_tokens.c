@@ -1,6 +1,7 @@
 #include "c_tokens.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Whether a line ends between two tokens. */
@@ -13,6 +14,28 @@ static bool has_line_end(const char *text, unsigned start, unsigned end)
         spliced = text[i] == '\\' || (spliced && text[i] != '\n');
     }
     return false;
+}
+
+static void note_surroundings(struct tokens *tokens)
+{
+    ARRAY(const struct token *) outer_ends = {0};
+    const struct token *end = NULL;
+    int targets = 0;
+    for (size_t i = tokens->count; i--;) {
+        struct token *token = &tokens->items[i];
+        if (starts_with(token->text, "# endif"))
+            APPEND(&outer_ends, end);
+        if (starts_with(token->text, "# endif") || starts_with(token->text, "# el"))
+            end = token;
+        else if (starts_with(token->text, "# if") && outer_ends.count)
+            end = outer_ends.items[--outer_ends.count];
+        token->branch_end = end;
+        targets += starts_with(token->text, "# pragma omp end declare target");
+        targets -=
+            targets && matches_any(token->text, "#?pragma?omp?declare?target? #?pragma?omp?begin?declare?target*");
+        token->in_declare_target = targets;
+    }
+    free(outer_ends.items);
 }
 
 struct tokens tokens_read(const struct parsed *parsed, CXFile file)
@@ -29,9 +52,10 @@ struct tokens tokens_read(const struct parsed *parsed, CXFile file)
     bool in_directive = false;
     for (unsigned i = 0; i < count; i++) {
         CXSourceRange extent = clang.getTokenExtent(unit, raw[i]);
-        struct token token = {text_of(clang.getTokenSpelling(unit, raw[i])),
-                              place_of(clang.getRangeStart(extent)).offset, place_of(clang.getRangeEnd(extent)).offset,
-                              clang.getRangeStart(extent)};
+        struct token token = {.text = text_of(clang.getTokenSpelling(unit, raw[i])),
+                              .start = place_of(clang.getRangeStart(extent)).offset,
+                              .end = place_of(clang.getRangeEnd(extent)).offset,
+                              .location = clang.getRangeStart(extent)};
         struct token *last = &tokens.items[tokens.count - 1];
         bool comment = clang.getTokenKind(raw[i]) == CXToken_Comment;
         in_directive = in_directive && !has_line_end(tokens.text, done, token.start);
@@ -49,6 +73,7 @@ struct tokens tokens_read(const struct parsed *parsed, CXFile file)
     }
     APPEND(&tokens, (struct token){.text = "", .start = size, .end = size});
     clang.disposeTokens(unit, raw, count);
+    note_surroundings(&tokens);
     return tokens;
 }
 
@@ -127,12 +152,12 @@ bool token_is_offloaded(const struct token *first)
     for (const struct token *token = first - 1; token_is_directive(token); token--) {
         const char *omp = word_after(token, "# pragma omp ", "");
         if (matches_any(word_after(token, "# pragma acc ", ""), "parallel kernels serial routine") ||
-            (!strcmp(omp, "declare") && matches_any(word_after(token, "# pragma omp ", "declare"), "simd target")) ||
+            starts_with(token->text, "# pragma omp declare simd") ||
             (!strcmp(omp, "target") &&
              !matches_any(word_after(token, "# pragma omp ", "target"), "data enter exit update")))
             return true;
     }
-    return false;
+    return first->in_declare_target;
 }
 
 /* Statements */

@@ -7,6 +7,8 @@ struct token {
     const char *text; /* of a directive: its words with a space after each, as in "# pragma omp for " */
     unsigned start, end;
     CXSourceLocation location;
+    const struct token *branch_end; /* the #elif, #else or #endif that ends the branch which it is in, or NULL */
+    bool in_declare_target;
 };
 
 struct tokens {

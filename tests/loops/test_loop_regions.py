@@ -42,9 +42,9 @@ def check(work, compiler, files, *flags, options=()):
 @pytest.mark.parametrize("compiler, flags", [("gcc", "-O2 -g"), ("clang", "-O2 -g"), ("gcc", "-O0 -std=c89")])
 def test_c(work, compiler, flags):
     profile = check(work, compiler, SHAPES, *flags.split(), "-Wall", "-Wextra", "-pedantic")
-    region = profile.path("main/kinds/loop @shapes.c:37").region
-    assert (region.file, region.line, region.role) == (str(work / "shapes.c"), 37, "loop")
-    assert profile.by_path()["main/recursive/loop @shapes.c:146/recursive/loop @shapes.c:146/recursive"] == 2
+    region = profile.path("main/kinds/loop @shapes.c:38").region
+    assert (region.file, region.line, region.role) == (str(work / "shapes.c"), 38, "loop")
+    assert profile.by_path()["main/recursive/loop @shapes.c:152/recursive/loop @shapes.c:152/recursive"] == 2
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])

@@ -16,6 +16,7 @@
         add(i);               \
     add(n)
 #define ADD(n) add(n)
+#define END_IF }
 
 static unsigned long sum;
 static jmp_buf landing;
@@ -68,6 +69,11 @@ void macros(int n)
         TWICE(add(i));
     TWICE(add(n));
     CLEAR_AND_ADD(n); /* alone */
+    if (n < 0) {
+        add(0);
+    END_IF
+    for (i = 0; i < n; i++) /* visits: 1 */
+        add(i);
 #ifndef NEVER
     for (i = 0; i < n; i++) /* visits: 1 */
         add(__LINE__);
