@@ -24,6 +24,7 @@ static const struct source_place nowhere = {.flags = 2, .text = ";unknown;unknow
 
 bool GOMP_loop_dynamic_next(long *first, long *end);
 bool GOMP_loop_ull_dynamic_next(ull *first, ull *end);
+bool GOMP_barrier_cancel(void);
 void *GOMP_single_copy_start(void);
 void GOMP_single_copy_end(void *data);
 
@@ -36,6 +37,11 @@ static bool start_unsigned(enum schedule schedule, bool up, ull from, ull to, ul
 {
     if (up ? from >= to : from <= to)
         return false;
+    /* libomp's steps are signed. One too long for that ends the loop after its first iteration. */
+    if (up != ((long)step > 0)) {
+        step = up ? 1 : -1;
+        to = from + step;
+    }
     ORIGINAL(__kmpc_dispatch_init_8u)
     (&nowhere, ORIGINAL(__kmpc_global_thread_num)(&nowhere), with_chunk(schedule, chunk), from, up ? to - 1 : to + 1,
      (long)step, (long)chunk);
@@ -130,10 +136,18 @@ static void end_sharing(void)
 
 END("GOMP_1.0", GOMP_loop_end)
 END("GOMP_1.0", GOMP_loop_end_nowait)
-END("GOMP_4.0", GOMP_loop_end_cancel)
 END("GOMP_1.0", GOMP_sections_end)
 END("GOMP_1.0", GOMP_sections_end_nowait)
-END("GOMP_4.0", GOMP_sections_end_cancel)
+
+#define END_OR_CANCEL(name)             \
+    ENTRY("GOMP_4.0", bool, name, void) \
+    {                                   \
+        end_sharing();                  \
+        return GOMP_barrier_cancel();   \
+    }
+
+END_OR_CANCEL(GOMP_loop_end_cancel)
+END_OR_CANCEL(GOMP_sections_end_cancel)
 
 /* The general forms, which take task reductions and shared memory */
 

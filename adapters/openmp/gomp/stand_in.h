@@ -38,6 +38,11 @@ unsigned count_cpus(void);
 /* Zeroed memory, or the end of the program, as in libgomp. */
 void *allocate_or_exit(size_t size);
 
+/* cancellation.c */
+
+enum cancel_kind { CANCEL_PARALLEL = 1, CANCEL_LOOP = 2, CANCEL_SECTIONS = 4, CANCEL_TASKGROUP = 8 };
+INSTR_EXPORT bool GOMP_cancellation_point(enum cancel_kind kind);
+
 /* binding.c */
 
 /* A thread's place, within the run of places that its teams may use. */

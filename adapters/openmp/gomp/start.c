@@ -166,7 +166,7 @@ __attribute__((constructor)) static void start(void)
     start_up.imitates = is_in_use() && !dl_iterate_phdr(is_compiled_for_libomp, NULL);
     if (start_up.imitates)
         start_libomp();
-    start_up.cancels = start_up.imitates && LIBOMP_QUERY(omp_get_cancellation);
+    start_up.cancels = starts_with(getenv("OMP_CANCELLATION"), "true");
     dlerror();
     errno = error;
 }

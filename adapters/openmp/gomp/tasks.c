@@ -18,7 +18,6 @@ enum task_flag {
 typedef void body_function(void *data);
 typedef void copy_function(void *to, void *from);
 
-bool GOMP_cancellation_point(int construct);
 void GOMP_taskwait(void);
 void GOMP_taskgroup_start(void);
 void GOMP_taskgroup_end(void);
@@ -65,16 +64,10 @@ static bool writes_all_memory(const word *list)
         short_form;                                                           \
     })
 
-static bool is_cancelled(void)
-{
-    enum { TASKGROUP = 8 };
-    return start_up.cancels && ORIGINAL(GOMP_cancellation_point)(TASKGROUP);
-}
-
 ENTRY("GOMP_2.0", void, GOMP_task, body_function *body, void *data, copy_function *copy, long size, long alignment,
       bool deferred, unsigned flags, word *dependences, int priority, void *event)
 {
-    if (is_cancelled())
+    if (GOMP_cancellation_point(CANCEL_TASKGROUP))
         return;
     dependences = flags & HAS_DEPENDENCES ? SHORT_FORM(dependences) : NULL;
     if (dependences && writes_all_memory(dependences)) {

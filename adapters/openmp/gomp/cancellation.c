@@ -1,0 +1,29 @@
+/* libomp keeps one request to cancel for each team, and aborts if it is asked about another kind than that. */
+#include "stand_in.h"
+
+/* It numbers the kinds from 1. */
+int kmp_get_cancellation_status(int kind);
+void GOMP_barrier(void);
+
+ENTRY("GOMP_4.0", bool, GOMP_cancellation_point, enum cancel_kind kind)
+{
+    if (!start_up.cancels)
+        return false;
+    return ORIGINAL(kmp_get_cancellation_status)(__builtin_ffs(kind)) ||
+           (kind == CANCEL_TASKGROUP && ORIGINAL(kmp_get_cancellation_status)(CANCEL_PARALLEL));
+}
+
+ENTRY("GOMP_4.0", bool, GOMP_cancel, enum cancel_kind kind, bool condition)
+{
+    return condition ? ORIGINAL(GOMP_cancel)(kind, true) : GOMP_cancellation_point(kind);
+}
+
+/* Only libomp's plain barrier withdraws the request to cancel a loop, which would otherwise hit the next one too. */
+ENTRY("GOMP_4.0", bool, GOMP_barrier_cancel, void)
+{
+    if (ORIGINAL(GOMP_barrier_cancel)())
+        return true;
+    if (start_up.cancels)
+        ORIGINAL(GOMP_barrier)();
+    return false;
+}

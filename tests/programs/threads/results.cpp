@@ -1,0 +1,114 @@
+// Constructs that libomp, left to itself, gets wrong or aborts on when GCC has compiled them.
+#include <cstdio>
+#include <omp.h>
+#include <string>
+
+static volatile unsigned long long hundred = 100;
+static volatile int zero = 0;
+
+static void unsigned_loop_downwards()
+{
+    unsigned long long sum = 0;
+#pragma omp parallel for schedule(dynamic, 3) reduction(+ : sum)
+    for (unsigned long long i = hundred; i > 0; i--)
+        sum += i;
+    std::printf("downwards %llu\n", sum);
+}
+
+static void ordered_chunks()
+{
+#pragma omp parallel for ordered schedule(static, 2)
+    for (int i = 0; i < 12; i++) {
+#pragma omp ordered
+        std::printf("%d%c", omp_get_thread_num(), i == 11 ? '\n' : ' ');
+    }
+}
+
+static void scan_and_conditional()
+{
+    int sums[100], sum = 0, last = -1;
+#pragma omp parallel
+    {
+#pragma omp for reduction(inscan, + : sum)
+        for (int i = 0; i < 100; i++) {
+            sum += i;
+#pragma omp scan inclusive(sum)
+            sums[i] = sum;
+        }
+#pragma omp for lastprivate(conditional : last) schedule(dynamic)
+        for (int i = 0; i < 100; i++)
+            if (i % 7 == 3)
+                last = i;
+    }
+    std::printf("scan %d %d, conditional %d\n", sums[50], sums[99], last);
+}
+
+static void doacross()
+{
+    static unsigned grid[20][20] = {{0, 1}};
+    for (int columns : {20, int(zero)}) {
+#pragma omp parallel for ordered(2) schedule(dynamic)
+        for (int i = 1; i < 20; i++)
+            for (int j = 1; j < columns; j++) {
+#pragma omp ordered depend(sink : i - 1, j) depend(sink : i, j - 1)
+                grid[i][j] = grid[i - 1][j] + grid[i][j - 1] + 1;
+#pragma omp ordered depend(source)
+            }
+    }
+    std::printf("doacross %u\n", grid[19][19]);
+}
+
+static void tasks()
+{
+    std::string text = "longer than fits inside a string itself";
+    int sizes[22] = {0}, total = 0;
+#pragma omp parallel
+#pragma omp single
+    {
+#pragma omp task firstprivate(text) if (zero)
+        std::puts((text += ", copied").c_str());
+#pragma omp task depend(iterator(i = 0 : zero), in : sizes[i])
+        std::puts("no dependences");
+#pragma omp taskwait
+        int first = -1;
+#pragma omp taskloop firstprivate(first, text) reduction(+ : total)
+        for (int i = 0; i < 22; i++) {
+            first = first < 0 ? i : first;
+            sizes[first]++;
+            total += int(text.size());
+        }
+    }
+    for (int size : sizes)
+        std::printf("%d ", size);
+    std::printf("taskloop %d\n", total);
+}
+
+static void cancelled_loop()
+{
+    int done = 0;
+#pragma omp parallel
+    {
+#pragma omp cancel parallel if (zero)
+#pragma omp for schedule(dynamic)
+        for (int i = 0; i < 100; i++) {
+#pragma omp cancel for
+        }
+#pragma omp for schedule(dynamic) reduction(+ : done)
+        for (int i = 0; i < 100; i++) {
+#pragma omp cancel for if (zero)
+            done++;
+        }
+    }
+    std::printf("after cancelling %d\n", done);
+}
+
+int main()
+{
+    unsigned_loop_downwards();
+    ordered_chunks();
+    scan_and_conditional();
+    doacross();
+    tasks();
+    cancelled_loop();
+#pragma omp error at(execution) severity(warning) message("careful")
+}

@@ -1,0 +1,105 @@
+"""GCC's code runs on libomp, and must not be able to tell. The plain build is the truth."""
+import os
+import pathlib
+import shutil
+
+import pytest
+
+from harness.workspace import PROGRAMS
+from thread_checks import directive, without_lines
+
+SOURCES = PROGRAMS / "threads"
+CPUS = sorted(os.sched_getaffinity(0))
+A, B = CPUS[0], CPUS[-1]
+
+
+def build_plain(work, compiler, source, *flags, output="plain"):
+    work.run(compiler, "-g", "-O2", "-fopenmp", SOURCES / source, "-o", output, *flags)
+    return work / output
+
+
+def assert_same(work, plain, instrumented, *arguments, env, before=()):
+    expected = work.run(*before, plain, *arguments, env=env)
+    profile = work.measure(*before, instrumented, *arguments, env=env)
+    assert (profile.process.stdout, profile.process.stderr) == (expected.stdout, expected.stderr)
+    assert "parallel" in without_lines(profile.by_region())
+    return profile
+
+
+@pytest.fixture(scope="module")
+def surroundings(new_workspace, built):
+    return build_plain(new_workspace(), "gcc", "surroundings.c", "-w"), built("gcc", "surroundings.c", "-fopenmp", "-w")
+
+
+@pytest.mark.parametrize("env", [
+    {},
+    {"OMP_NUM_THREADS": 7, "OMP_STACKSIZE": "20M", "OMP_SCHEDULE": "guided,4"},
+    {"GOMP_STACKSIZE": 3000, "OMP_WAIT_POLICY": "passive"},
+    {"KMP_AFFINITY": "compact", "KMP_STACKSIZE": "1M"},
+    {"OMP_PROC_BIND": "true"},
+    {"OMP_PROC_BIND": "true", "OMP_NUM_THREADS": 2 * len(CPUS) + 1},
+    {"OMP_PROC_BIND": "false", "OMP_PLACES": "cores"},
+    {"OMP_PROC_BIND": "master", "OMP_PLACES": "sockets"},
+    {"OMP_PROC_BIND": "spread,close", "OMP_PLACES": f"{{{B}}},{{{A}}},{{{A},{B}}},{{{B}}},{{{A}}},{{{A}}},{{{B}}}"},
+    {"OMP_PLACES": "cores", "OMP_NUM_THREADS": 3},
+    {"GOMP_CPU_AFFINITY": f"{B} {A} {A}", "OMP_NUM_THREADS": 3},
+], ids=lambda env: "+".join(env))
+def test_threads_affinity_and_stacks_are_the_plain_build_s(work, surroundings, env):
+    assert_same(work, *surroundings, env=env)
+
+
+def test_limits_from_outside_and_inside_hold(work, surroundings):
+    assert_same(work, *surroundings, env={}, before=("taskset", "-c", B))
+    assert_same(work, *surroundings, env={}, before=("prlimit", f"--stack={100 << 20}"))
+    assert_same(work, *surroundings, "narrow", env={})
+
+
+def test_results_are_the_plain_build_s(work, built):
+    plain, instrumented = build_plain(work, "g++", "results.cpp", "-w"), built("g++", "results.cpp", "-fopenmp", "-w")
+    for threads in (1, 3):
+        assert_same(work, plain, instrumented, env={"OMP_NUM_THREADS": threads, "OMP_CANCELLATION": "true"})
+
+
+@pytest.mark.parametrize("flags", [(), ("-fdefault-integer-8",)], ids=["4", "8"])
+def test_fortran_with_integers_of_either_size(work, built, flags):
+    profile = assert_same(work, build_plain(work, "gfortran", "routines.f90", *flags),
+                          built("gfortran", "routines.f90", "-fopenmp", *flags), env={"OMP_PLACES": "threads"})
+    regions = profile.by_region()
+    assert regions[directive("parallel", "routines.f90", "region")] == regions["omp_set_lock"] == 3
+    assert regions[directive("critical", "routines.f90", "critical")] == regions["work::add"] == 33
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_library_linked_to_libgomp_shares_the_one_runtime(work, compiler):
+    library = build_plain(work, "gcc", "team_library.c", "-shared", "-fPIC", output="libteam.so")
+    program = work.build(compiler, "threads/library_user.c", "-fopenmp", library)
+    # As an environment module for the compiler would have it.
+    shutil.copy(work.run("gcc", "-print-file-name=libgomp.so").stdout.strip(), work / "libgomp.so.1")
+    profile = work.measure(program, env={"LD_LIBRARY_PATH": work.path, "OMP_PROC_BIND": "true"})
+    assert profile.process.stdout.split() == ["6", "6", "libomp"]
+    assert profile.by_region()[directive("parallel", "team_library.c", "library")] == 3
+
+
+def test_an_instrumented_library_in_a_plain_program_uses_its_libgomp(work):
+    library = work / work.build("gcc", "threads/team_library.c", "-fopenmp", "-shared", "-fPIC", output="libteam.so")
+    profile = work.measure(build_plain(work, "gcc", "library_user.c", "-lgomp", library))
+    assert profile.process.stdout.split()[:2] == ["6", "6"]
+    assert profile.by_region()["library_team"] == 1
+
+
+def test_preloading_measures_a_program_that_was_not_rebuilt(work):
+    library = build_plain(work, "gcc", "team_library.c", "-shared", "-fPIC", output="libteam.so")
+    ours = pathlib.Path(work.prefix, "lib/instr")
+    profile = work.measure(build_plain(work, "gcc", "library_user.c", library),
+                           env={"LD_PRELOAD": f"{ours}/libinstr-openmp.so {ours}/gomp/libgomp.so.1"})
+    assert profile.process.stdout.split() == ["6", "6", "libomp"]
+    assert without_lines(profile.by_region())["parallel"] == 6
+
+
+def test_a_program_that_needs_libgomp_stays_on_it_and_is_told(work):
+    built = work.run("instr", "gcc", "-O2", "-fopenmp", SOURCES / "detached.c", "-o", "program")
+    assert "OpenMP will not be measured" in built.stderr and "omp_fulfill_event" in built.stderr
+    assert "libomp" not in work.run("ldd", "./program").stdout
+    profile = work.measure("./program")
+    assert profile.process.stdout == "1\n"
+    assert profile.by_path() == {"main": 1, "main/member": 1, "THREADS/member": 1}
