@@ -59,9 +59,11 @@ static void bind_to(int place)
     errno = error;
 }
 
-void seat_take(struct seat seat)
+void seat_take(struct seat seat, bool may_move)
 {
     own_seat = seat;
+    if (bound && !may_move)
+        seat.place = bound - 1;
     int by_libomp = LIBOMP_QUERY(omp_get_place_num) + 1;
     if (seat.count && (libomp_bound != by_libomp || bound != seat.place + 1))
         bind_to(seat.place);

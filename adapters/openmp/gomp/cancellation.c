@@ -15,7 +15,10 @@ ENTRY("GOMP_4.0", bool, GOMP_cancellation_point, enum cancel_kind kind)
 
 ENTRY("GOMP_4.0", bool, GOMP_cancel, enum cancel_kind kind, bool condition)
 {
-    return condition ? ORIGINAL(GOMP_cancel)(kind, true) : GOMP_cancellation_point(kind);
+    if (!condition || !start_up.cancels)
+        return GOMP_cancellation_point(kind);
+    /* In a team of one, libomp would never withdraw the request. */
+    return (kind != CANCEL_TASKGROUP && LIBOMP_QUERY(omp_get_num_threads) == 1) || ORIGINAL(GOMP_cancel)(kind, true);
 }
 
 /* Only libomp's plain barrier withdraws the request to cancel a loop, which would otherwise hit the next one too. */

@@ -14,8 +14,10 @@ struct launch {
 static void run_seated(void *argument)
 {
     const struct launch *launch = argument;
-    seat_take(seat_in_team(launch->primary, launch->policy, LIBOMP_QUERY(omp_get_num_threads),
-                           LIBOMP_QUERY(omp_get_thread_num)));
+    int size = LIBOMP_QUERY(omp_get_num_threads), index = LIBOMP_QUERY(omp_get_thread_num);
+    /* Under "true", libgomp does not move the threads that it keeps for outermost teams. */
+    bool may_move = index > 0 && (launch->policy != BIND_TRUE || LIBOMP_QUERY(omp_get_level) > 1);
+    seat_take(seat_in_team(launch->primary, launch->policy, size, index), may_move);
     launch->body(launch->data);
 }
 
@@ -37,7 +39,7 @@ static struct launch prepare(word body, word data, word flags, bool reduces)
         first = (word)run_seated;                                     \
         w2 = (word)&launch;                                           \
         word result = ORIGINAL(name)(WORDS_##count());                \
-        seat_take(launch.primary);                                    \
+        seat_take(launch.primary, false);                             \
         return result;                                                \
     }
 

@@ -53,5 +53,5 @@ struct seat {
 struct seat seat_of_caller(void);
 struct seat seat_in_team(struct seat primary, enum policy policy, int size, int index);
 
-/* Binds the calling thread. */
-void seat_take(struct seat seat);
+/* Binds the calling thread. Unless it `may_move`, one that is bound already stays on its CPUs. */
+void seat_take(struct seat seat, bool may_move);

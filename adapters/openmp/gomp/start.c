@@ -147,7 +147,7 @@ static void start_libomp(void)
     LIBOMP_QUERY(omp_get_max_threads);
     environ = own;
     if (start_up.binds)
-        seat_take(seat_of_caller());
+        seat_take(seat_of_caller(), true);
 }
 
 /* Not so if the real libgomp comes first, as in a plain program that loads an instrumented library. */
