@@ -12,3 +12,4 @@ install(TARGETS instr-score DESTINATION bin)
 
 add_subdirectory(trace)
 add_subdirectory(report)
+add_subdirectory(analyze)

@@ -8,6 +8,11 @@
 #define FILE_RUN "run.json"
 #define TRACE_NAME "traces"
 
+/* What instr-analyze adds. doc/analyze.md describes them. */
+#define FILE_ANALYSIS "analysis.json"
+#define FILE_TRACE_PROFILE "trace.cubex"
+#define FILE_TRACE_STATISTICS "trace.stat"
+
 /* A file is written under this suffix and then renamed, so that it is whole or absent. */
 #define DRAFT_SUFFIX ".new"
 
@@ -22,4 +27,4 @@
 /* The key of the attribute by which the profile marks a region whose counts are lower bounds. */
 #define ATTRIBUTE_THROTTLED "instr::throttled"
 
-enum { RUN_FORMAT_VERSION = 1, SNAPSHOT_FORMAT_VERSION = 1 };
+enum { RUN_FORMAT_VERSION = 1, SNAPSHOT_FORMAT_VERSION = 1, ANALYSIS_FORMAT_VERSION = 1 };

@@ -1,0 +1,105 @@
+/* Steps: what is left of a location's events once everything that concerns it alone has been summed up.
+ *
+ * A step is some work, and then one call or moment at which the location deals with others. Its operations say how.
+ * Those that others depend on take effect when the step *arrives*, at its `enter`; those that depend on others, when
+ * it *departs*, at its `exit`. Steps name call paths by *nodes*, which each location numbers for itself.
+ *
+ * A batch holds no pointer that matters, so it can be sent between processes as bytes.
+ */
+#pragma once
+
+#include "definitions.h"
+
+enum {
+    NODE_OWN_ROOT,  /* the program, or for other threads than the first, their common root */
+    NODE_TEAM_ROOT, /* the call path that forked the worker's current team */
+    NODE_TASK_ROOT,
+    ROOT_NODES
+};
+
+struct node {
+    uint32_t parent;
+    def_id region;
+};
+
+struct work {
+    uint32_t node, visits;
+    int64_t time;
+};
+
+enum operation_kind {
+    OPERATION_NONE,
+    OPERATION_SEND,
+    OPERATION_RECEIVE,
+    OPERATION_PROBE,
+    OPERATION_CANCEL,
+    OPERATION_MEET,     /* a collective, or a team's fork, barrier or join */
+    OPERATION_TEAM,     /* the location is in a team from here (ARRIVES) or up to here (DEPARTS) */
+    OPERATION_LOCK,     /* released (ARRIVES) or acquired (DEPARTS) */
+    OPERATION_SIGNAL,   /* a task or thread is made or a thread ends (ARRIVES), and another goes on from it (DEPARTS) */
+    OPERATION_ANY_TASK, /* a task of the team ends (ARRIVES), which may end an idle time (DEPARTS) */
+};
+
+enum operation_flag {
+    ARRIVES = 1 << 0,
+    DEPARTS = 1 << 1,
+    HAS_REQUEST = 1 << 2, /* `key` links its start and its completion */
+    UNRESOLVED = 1 << 3,  /* a start whose completion, which says what it is, was not in sight */
+    BUFFERED = 1 << 4,
+    SYNCHRONOUS = 1 << 5,
+    GIVES = 1 << 6,   /* other members of the meeting may need this one */
+    NEEDS = 1 << 7,   /* this member may need others */
+    STRICT = 1 << 8,  /* it cannot leave before they have come, so if it seems to, its clock is wrong */
+    REVIVES = 1 << 9, /* the location did nothing before, and goes on from its cause */
+};
+
+enum shape { SHAPE_ALL, SHAPE_FROM_ROOT, SHAPE_TO_ROOT, SHAPE_PREFIX };
+
+/* In place of a team, in signals. */
+enum { SIGNAL_THREAD_BEGINS = INT32_MAX - 1, SIGNAL_THREAD_ENDS };
+
+struct operation {
+    uint8_t kind, pattern;
+    uint16_t flags;
+    def_id communicator;
+    union {
+        def_id peer;
+        uint32_t member, order;
+    };
+    union {
+        uint32_t tag;
+        struct {
+            uint8_t shape;
+            uint8_t rounds; /* of messages, on a modelled network */
+        };
+    };
+    uint64_t key; /* a request, a lock, a signal, or a team's count of meetings */
+    uint64_t bytes;
+    void *link; /* the replay's, once it has arrived */
+};
+
+enum step_flag {
+    STEP_IS_VISIT = 1, /* the call is a whole visit of its node */
+    STEP_IN_ORDER = 2, /* it must not arrive before earlier steps of other locations */
+    STEP_IS_IDLE = 4,  /* all of it is waiting, of the node's pattern */
+};
+
+struct step {
+    int64_t start, enter, exit; /* the work fills the time from `start` to `enter` */
+    uint32_t node, work_count, operation_count, flags;
+};
+
+struct batch_summary {
+    uint64_t node_count, step_count, work_count, operation_count;
+    uint64_t records, undefined, unbalanced; /* of the location so far */
+    bool is_last;
+    char damage[63];
+};
+
+struct batch {
+    struct batch_summary summary;
+    const struct node *nodes; /* those that are new */
+    const struct step *steps;
+    const struct work *work;
+    struct operation *operations;
+};

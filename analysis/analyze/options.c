@@ -1,0 +1,120 @@
+#include "options.h"
+
+#include "arguments.h"
+#include "pool.h"
+#include "text.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+
+static const char help[] =
+    "usage: instr-analyze [options] PATH\n"
+    "\n"
+    "Finds in a trace who waited, which delays are to blame, the critical path, and what a change would gain.\n"
+    "PATH is an experiment directory or a .otf2 file, instr's or Score-P's. The results are also left beside the\n"
+    "trace, in analysis.json, trace.cubex and trace.stat. Under mpirun the traced ranks are divided among the "
+    "processes.\n"
+    "\n"
+    "  -o DIR                     write the files there\n"
+    "  --json                     print analysis.json in place of the summary\n"
+    "  --help                     show this text\n"
+    "  --version                  show the version\n"
+    "\n"
+    "What if:\n"
+    "  --balance REGION           all that run the region took equally long in it; may be repeated\n"
+    "  --speed-up REGION=FACTOR   the region were so many times as fast; may be repeated\n"
+    "  --latency TIME             the network had this latency, such as 1.5us (ns, us, ms, s)\n"
+    "  --bandwidth RATE           and this bandwidth, such as 25GB/s (B, kB, MB, GB, KiB, MiB, GiB, Mbit, Gbit)\n";
+
+struct unit {
+    const char *name;
+    double size;
+};
+
+static const struct unit time_units[] = {{"", 1},      {"s", 1},     {"ms", 1e-3}, {"us", 1e-6},
+                                         {"µs", 1e-6}, {"ns", 1e-9}, {0}};
+static const struct unit rate_units[] = {{"", 1},         {"B", 1},          {"kB", 1e3},       {"KB", 1e3},
+                                         {"MB", 1e6},     {"GB", 1e9},       {"KiB", 0x1p10},   {"MiB", 0x1p20},
+                                         {"GiB", 0x1p30}, {"Mbit", 1e6 / 8}, {"Gbit", 1e9 / 8}, {0}};
+static const struct unit factor_units[] = {{"", 1}, {"x", 1}, {0}};
+
+/* NAN unless it is a number with one of the units, which `ending` may follow. */
+static double quantity(const char *text, const struct unit *units, const char *ending)
+{
+    char *end;
+    double number = strtod(text, &end);
+    const char *rest = end + strspn(end, " ");
+    for (; end > text && units->name; units++) {
+        size_t size = strlen(units->name);
+        if (strncmp(rest, units->name, size) == 0 && (!rest[size] || strcmp(rest + size, ending) == 0))
+            return number * units->size;
+    }
+    return NAN;
+}
+
+static void add_speed_up(struct wishes *wishes, char *argument)
+{
+    char *sign = strrchr(argument, '=');
+    double factor = sign && sign > argument ? quantity(sign + 1, factor_units, "") : NAN;
+    if (!sign || !(factor >= 1e-6 && factor <= 1e12))
+        bad_usage("--speed-up takes a region and a factor above 0, such as solve=2, not '%s'", argument);
+    *sign = '\0';
+    APPEND(&wishes->changes, (struct change){keep(text_cleaned(argument)), factor});
+}
+
+struct options parse_options(int count, char **arguments)
+{
+    enum { JSON = 256, BALANCE, SPEED_UP, LATENCY, BANDWIDTH, VERSION };
+    static const struct option known[] = {
+        {"json", no_argument, NULL, JSON},
+        {"balance", required_argument, NULL, BALANCE},
+        {"speed-up", required_argument, NULL, SPEED_UP},
+        {"latency", required_argument, NULL, LATENCY},
+        {"bandwidth", required_argument, NULL, BANDWIDTH},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, VERSION},
+        {0},
+    };
+    struct options options = {.wishes.bandwidth = INFINITY};
+    struct wishes *wishes = &options.wishes;
+    for (int option; (option = getopt_long(count, arguments, ":ho:", known, NULL)) != -1;) {
+        wishes->has_network |= option == LATENCY || option == BANDWIDTH;
+        switch (option) {
+        case 'o':
+            options.output_directory = optarg;
+            break;
+        case JSON:
+            options.prints_json = true;
+            break;
+        case BALANCE:
+            APPEND(&wishes->changes, (struct change){keep(text_cleaned(optarg)), 0});
+            break;
+        case SPEED_UP:
+            add_speed_up(wishes, optarg);
+            break;
+        case LATENCY:
+            wishes->latency = quantity(optarg, time_units, "");
+            if (!(wishes->latency >= 0 && wishes->latency <= 1e6))
+                bad_usage("--latency takes a time such as 1.5us, not '%s'", optarg);
+            break;
+        case BANDWIDTH:
+            wishes->bandwidth = quantity(optarg, rate_units, "/s");
+            if (!(wishes->bandwidth >= 1))
+                bad_usage("--bandwidth takes a rate such as 25GB/s, not '%s'", optarg);
+            break;
+        case 'h':
+            fputs(help, stdout);
+            exit(0);
+        case VERSION:
+            puts("instr-analyze " INSTR_VERSION);
+            exit(0);
+        default:
+            bad_option(option, arguments);
+        }
+    }
+    if (optind + 1 != count)
+        bad_usage(optind == count ? "name an experiment directory or a .otf2 file" : "one PATH is enough");
+    options.path = arguments[optind];
+    return options;
+}

@@ -1,0 +1,264 @@
+/* analysis.json. Every list is cut to its largest entries, so the size does not depend on the trace's. */
+#include "results.h"
+
+#include "layout.h"
+
+enum { PATTERN_PATHS = 20, MOST_CAUSES = 200, MOST_CAUSE_PATHS = 100, MOST_CRITICAL_PATHS = 200 };
+
+struct finder {
+    const struct results *results;
+    const struct analysis *analysis;
+    const struct program *program;
+    uint32_t path_count;
+    json_t *callpaths;
+    uint32_t *indexes; /* by call path: one more than its index in `callpaths` */
+};
+
+/* A call path's sum of some value over the locations. */
+struct spread {
+    double worst;
+    def_id worst_location;
+    uint32_t locations;
+};
+
+static json_t *checked(json_t *value)
+{
+    require_memory(value);
+    return value;
+}
+
+#define PACK(...) checked(json_pack(__VA_ARGS__))
+
+static void append(json_t *list, json_t *value)
+{
+    require_memory(json_array_append_new(list, value) == 0);
+}
+
+static double in_seconds(const struct finder *finder, double ticks)
+{
+    return seconds(finder->program, ticks);
+}
+
+static int callpath_index(struct finder *finder, def_id wanted)
+{
+    const struct definitions *definitions = &finder->program->trace.definitions;
+    ARRAY(def_id) missing = {0};
+    for (def_id id = wanted; id != NO_ID && !finder->indexes[id]; id = callpath_at(definitions, id)->parent)
+        APPEND(&missing, id);
+    while (missing.count) {
+        def_id id = missing.items[--missing.count], parent = callpath_at(definitions, id)->parent;
+        const struct region_def *region = region_of(finder->program, id);
+        append(finder->callpaths, PACK("{ss ss sI so sI}", "name", string_at(definitions, region->name), "file",
+                                       string_at(definitions, region->file), "line", (json_int_t)region->line, "parent",
+                                       parent == NO_ID ? json_null() : json_integer(finder->indexes[parent] - 1),
+                                       "cnode", (json_int_t)finder->results->paths[id].cnode));
+        finder->indexes[id] = (uint32_t)json_array_size(finder->callpaths);
+    }
+    free(missing.items);
+    return (int)finder->indexes[wanted] - 1;
+}
+
+/* A place, followed by the fields of `rest`, which is used up. */
+static json_t *placed(const struct finder *finder, def_id location, json_t *rest)
+{
+    json_t *place = PACK("{sI sI}", "rank", (json_int_t)rank_of(finder->program, location), "thread",
+                         (json_int_t)location_at(&finder->program->trace.definitions, location)->thread);
+    require_memory(!rest || json_object_update_new(place, rest) == 0);
+    return place;
+}
+
+/* The call paths with the largest sums of a pattern, or with PATTERN_NONE of the cost. */
+static json_t *largest_paths(struct finder *finder, enum pattern pattern, size_t most, double *total)
+{
+    double *sums = NEW(double, finder->path_count);
+    struct spread *spreads = NEW(struct spread, finder->path_count);
+    for (size_t i = 0; i < finder->analysis->tallies.count; i++) {
+        const struct tally *tally = &finder->analysis->tallies.items[i];
+        double value = pattern == PATTERN_NONE ? cost_in_all(tally->cost)
+                       : tally->waits          ? (double)tally->waits[pattern]
+                                               : 0;
+        struct spread *spread = &spreads[tally->callpath];
+        sums[tally->callpath] += value;
+        *total += value;
+        spread->locations += value > 0;
+        if (value > spread->worst)
+            *spread = (struct spread){value, tally->location, spread->locations};
+    }
+    json_t *list = checked(json_array());
+    size_t *order = falling_order(sums, finder->path_count);
+    for (size_t i = 0; i < most && i < finder->path_count && sums[order[i]] > 0; i++) {
+        const struct spread *spread = &spreads[order[i]];
+        json_t *worst = placed(finder, spread->worst_location, PACK("{sf}", "time", in_seconds(finder, spread->worst)));
+        append(list, PACK("{si sf sI so}", "callpath", callpath_index(finder, (def_id)order[i]),
+                          pattern == PATTERN_NONE ? "cost" : "time", in_seconds(finder, sums[order[i]]), "locations",
+                          (json_int_t)spread->locations, "worst", worst));
+    }
+    free(order);
+    free(spreads);
+    free(sums);
+    return list;
+}
+
+static json_t *find_patterns(struct finder *finder, double *waiting)
+{
+    json_t *found = checked(json_object());
+    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+        uint64_t count = finder->analysis->statistics.patterns[pattern].count;
+        if (!count && pattern != PATTERN_IDLE_THREADS)
+            continue;
+        double total = 0;
+        json_t *paths = largest_paths(finder, pattern, PATTERN_PATHS, &total);
+        json_t *entry =
+            PACK("{ss sf sI sb so}", "title", patterns[pattern].title, "time", in_seconds(finder, total), "count",
+                 (json_int_t)count, "is_waiting", patterns[pattern].is_waiting, "callpaths", paths);
+        require_memory(!total || json_object_set(found, patterns[pattern].metric, entry) == 0);
+        json_decref(entry);
+        *waiting += patterns[pattern].is_waiting ? total : 0;
+    }
+    return found;
+}
+
+static json_t *describe_cause(struct finder *finder, const struct tally *tally)
+{
+    const struct cost *cost = tally->cost;
+    int callpath = callpath_index(finder, tally->callpath);
+    double times[VICTIMS];
+    for (size_t i = 0; i < VICTIMS; i++)
+        times[i] = cost->victims[i].time;
+    json_t *victims = checked(json_array());
+    size_t *order = falling_order(times, VICTIMS);
+    for (size_t i = 0; i < VICTIMS && times[order[i]] > 0; i++)
+        append(victims, PACK("{si sf}", "callpath", callpath_index(finder, cost->victims[order[i]].callpath), "time",
+                             in_seconds(finder, times[order[i]])));
+    free(order);
+    return placed(finder, tally->location,
+                  PACK("{si sf sf sf sf sf so ss}", "callpath", callpath, "delay", in_seconds(finder, delay_of(tally)),
+                       "cost", in_seconds(finder, cost_in_all(cost)), "direct_cost", in_seconds(finder, cost->direct),
+                       "indirect_cost", in_seconds(finder, cost->indirect), "idle_cost", in_seconds(finder, cost->idle),
+                       "victims", victims, "text", cause_text(finder->analysis, tally)));
+}
+
+static json_t *find_causes(struct finder *finder)
+{
+    size_t count = finder->analysis->tallies.count;
+    double *costs = NEW(double, count);
+    for (size_t i = 0; i < count; i++)
+        costs[i] = cost_in_all(finder->analysis->tallies.items[i].cost);
+    json_t *list = checked(json_array());
+    size_t *order = falling_order(costs, count);
+    for (size_t i = 0; i < MOST_CAUSES && i < count && costs[order[i]] > 0; i++)
+        append(list, describe_cause(finder, &finder->analysis->tallies.items[order[i]]));
+    free(order);
+    free(costs);
+    return list;
+}
+
+static json_t *find_waits(struct finder *finder)
+{
+    const struct instance *waits = finder->analysis->statistics.longest;
+    double durations[LONGEST_WAITS];
+    for (size_t i = 0; i < LONGEST_WAITS; i++)
+        durations[i] = (double)waits[i].duration;
+    json_t *list = checked(json_array());
+    size_t *order = falling_order(durations, LONGEST_WAITS);
+    for (size_t i = 0; i < LONGEST_WAITS && waits[order[i]].duration; i++) {
+        const struct instance *wait = &waits[order[i]];
+        const struct tally *tally = &finder->analysis->tallies.items[wait->tally];
+        append(list,
+               placed(finder, tally->location,
+                      PACK("{ss si sf sf so}", "pattern", patterns[wait->pattern].metric, "callpath",
+                           callpath_index(finder, tally->callpath), "start", in_seconds(finder, (double)wait->enter),
+                           "end", in_seconds(finder, (double)(wait->enter + wait->duration)), "cause",
+                           wait->cause == NO_ID ? json_null() : placed(finder, wait->cause, NULL))));
+    }
+    free(order);
+    return list;
+}
+
+static json_t *find_critical_path(struct finder *finder)
+{
+    double *times = NEW(double, finder->path_count), length = 0;
+    for (def_id id = 0; id < finder->path_count; id++)
+        length += times[id] = finder->results->paths[id].critical;
+    json_t *paths = checked(json_array()), *segments = checked(json_array());
+    size_t *order = falling_order(times, finder->path_count);
+    for (size_t i = 0; i < MOST_CRITICAL_PATHS && i < finder->path_count && times[order[i]] > 0; i++)
+        append(paths, PACK("{si sf sf}", "callpath", callpath_index(finder, (def_id)order[i]), "time",
+                           in_seconds(finder, times[order[i]]), "imbalance",
+                           in_seconds(finder, imbalance_of(finder->results, (def_id)order[i]))));
+    free(order);
+    free(times);
+    const struct segments *all = &finder->analysis->segments;
+    for (size_t i = 0; i < all->list.count; i++) {
+        const struct segment *segment = &all->list.items[i];
+        append(segments, placed(finder, segment->location,
+                                PACK("{sf sf}", "start", in_seconds(finder, (double)segment->start), "end",
+                                     in_seconds(finder, (double)segment->end))));
+    }
+    return PACK("{sf so sf so}", "length", in_seconds(finder, length), "callpaths", paths, "resolution",
+                in_seconds(finder, (double)all->resolution), "segments", segments);
+}
+
+static json_t *find_efficiency(const struct finder *finder)
+{
+    const struct analysis *run = finder->analysis;
+    if (!run->uses_mpi || !run->span)
+        return json_null();
+    return PACK("{sf sf sf sf sf sf}", "run_time", in_seconds(finder, run->span), "ideal_time",
+                in_seconds(finder, run->ideal_span), "load_balance", ratio(run->mean_outside, run->most_outside),
+                "communication", ratio(run->most_outside, run->span), "serialisation",
+                smaller(ratio(run->most_outside, run->ideal_span), 1), "transfer", ratio(run->ideal_span, run->span));
+}
+
+static json_t *find_what_if(const struct finder *finder)
+{
+    static const char *const names[SCENARIO_COUNT] = {"instant_network", "network", "balance", "speed_up", "together"};
+    const struct analysis *run = finder->analysis;
+    json_t *list = checked(json_array());
+    for (enum scenario scenario = 0; scenario < SCENARIO_COUNT; scenario++) {
+        if (!run->scenarios->is_asked[scenario] || (scenario == SCENARIO_INSTANT_NETWORK && !run->uses_mpi))
+            continue;
+        double end = run->predicted_end[scenario];
+        append(list, PACK("{ss ss sf sf}", "scenario", names[scenario], "text", scenario_text(run->scenarios, scenario),
+                          "run_time", in_seconds(finder, end - (double)run->start), "gain",
+                          in_seconds(finder, (double)run->end - end)));
+    }
+    return list;
+}
+
+static json_t *find_counts(const struct counts *counts)
+{
+#define COUNT(name) #name, (json_int_t)counts->name
+    return PACK("{sI sI sI sI sI sI}", COUNT(messages), COUNT(collectives), COUNT(unmatched_sends),
+                COUNT(unmatched_receives), COUNT(incomplete_collectives), COUNT(clock_corrections));
+}
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    require_memory(json_object_set_new(object, key, value) == 0);
+}
+
+json_t *findings_of(const struct results *results)
+{
+    const struct analysis *analysis = results->analysis;
+    const struct program *program = analysis->program;
+    uint32_t path_count = count_of(&program->trace.definitions, KIND_CALLPATH);
+    struct finder finder = {results, analysis, program, path_count, checked(json_array()), NEW(uint32_t, path_count)};
+    json_t *findings = PACK("{si s{sI sI sI sf sf} so so so}", "format_version", ANALYSIS_FORMAT_VERSION, "trace",
+                            "ranks", (json_int_t)program->process_count, "locations",
+                            (json_int_t)program->location_count, "events", (json_int_t)analysis->counts.records,
+                            "run_time", seconds(program, (double)(analysis->end - analysis->start)), "total_time",
+                            seconds(program, analysis->total_time), "notes", notes_of(analysis), "counts",
+                            find_counts(&analysis->counts), "callpaths", finder.callpaths);
+    double waiting = 0, cost = 0;
+    set(findings, "patterns", find_patterns(&finder, &waiting));
+    set(findings, "waiting_time", json_real(seconds(program, waiting)));
+    set(findings, "causes", find_causes(&finder));
+    set(findings, "causes_by_callpath", largest_paths(&finder, PATTERN_NONE, MOST_CAUSE_PATHS, &cost));
+    set(findings, "efficiency", find_efficiency(&finder));
+    set(findings, "what_if", find_what_if(&finder));
+    set(findings, "critical_path", find_critical_path(&finder));
+    set(findings, "waits", find_waits(&finder));
+    free(finder.indexes);
+    return findings;
+}

@@ -1,0 +1,85 @@
+/* trace.cubex, through the writer of profiles. */
+#include "results.h"
+
+#include "cubex_write.h"
+#include "layout.h"
+#include "output.h"
+
+enum { VISITS, TIME, DELAY, DIRECT, INDIRECT, IDLE, CRITICAL, IMBALANCE, FIRST_PATTERN };
+enum { METRICS = FIRST_PATTERN + PATTERN_COUNT };
+
+static const struct pattern_facts other_metrics[FIRST_PATTERN] = {
+    [VISITS] = {"visits", "Visits", false, "Number of visits"},
+    [TIME] = {"time", "Time", false, "Time spent in the call path itself"},
+    [DELAY] = {"delay", "Delay", false, "How much longer the location took here than those that waited for it"},
+    [DIRECT] = {"delay_cost_direct", "Direct delay cost", false, "Waiting that the delay caused at once"},
+    [INDIRECT] = {"delay_cost_indirect", "Indirect delay cost", false, "Waiting that it caused through other waits"},
+    [IDLE] = {"delay_cost_idle", "Idle delay cost", false, "Time for which it left OpenMP workers idle"},
+    [CRITICAL] = {"critical_path", "Critical path", false, "Time on the critical path"},
+    [IMBALANCE] = {"critical_path_imbalance", "Critical-path imbalance", false,
+                   "Time on the critical path beyond the call path's mean time over the locations"},
+};
+
+static void define_metrics(struct definitions *definitions)
+{
+    for (def_id id = 0; id < METRICS; id++) {
+        const struct pattern_facts *facts = id < FIRST_PATTERN ? &other_metrics[id] : &patterns[id - FIRST_PATTERN];
+        struct metric_def metric = {.type = id == VISITS ? VALUE_UNSIGNED : VALUE_REAL};
+        metric.name = define_string(definitions, facts->metric);
+        metric.display_name = define_string(definitions, facts->title);
+        metric.unit = define_string(definitions, id == VISITS ? "occ" : "sec");
+        metric.description = define_string(definitions, facts->description);
+        define_anew(definitions, KIND_METRIC, &metric);
+    }
+}
+
+static void add_cell(struct part *part, def_id metric, const struct tally *tally, union value value)
+{
+    if (!value.count)
+        return;
+    def_id row = define(&part->definitions, KIND_ROW, &(struct row_def){metric, tally->callpath});
+    APPEND(&part->cells, (struct cell){row, tally->location, value});
+}
+
+static void add_tally(struct part *part, const struct results *results, const struct tally *tally)
+{
+    const struct cost *cost = tally->cost ? tally->cost : &(struct cost){0};
+    double critical = (double)tally->critical;
+    double ticks[METRICS] = {
+        [TIME] = (double)time_of(tally),
+        [DELAY] = delay_of(tally),
+        [DIRECT] = cost->direct,
+        [INDIRECT] = cost->indirect,
+        [IDLE] = cost->idle,
+        [CRITICAL] = critical,
+        [IMBALANCE] =
+            imbalance_of(results, tally->callpath) * ratio(critical, results->paths[tally->callpath].critical),
+    };
+    for (enum pattern pattern = 0; tally->waits && pattern < PATTERN_COUNT; pattern++)
+        ticks[FIRST_PATTERN + pattern] = (double)tally->waits[pattern];
+    /* Readers take a call path without visits for one that never ran. */
+    bool is_root = callpath_at(&part->definitions, tally->callpath)->parent == NO_ID;
+    add_cell(part, VISITS, tally, (union value){.count = is_root ? time_of(tally) > 0 : tally->visits});
+    for (def_id metric = TIME; metric < METRICS; metric++)
+        add_cell(part, metric, tally, (union value){.real = seconds(results->analysis->program, ticks[metric])});
+}
+
+bool write_trace_profile(const struct results *results, const char *directory, struct problem *problem)
+{
+    struct trace *trace = &results->analysis->program->trace;
+    struct member leader = {.program = trace->program};
+    struct part part = {.definitions = trace->definitions, .members = {&leader, 1, 1}}; /* borrowed */
+    define_metrics(&part.definitions);
+    for (size_t i = 0; i < results->analysis->tallies.count; i++)
+        add_tally(&part, results, &results->analysis->tallies.items[i]);
+    const struct transport alone = {.size = 1};
+    struct unified unified;
+    struct output output;
+    bool written = (unify(&part, &alone, &unified) || fail(problem, "out of memory")) &&
+                   output_open(&output, directory, FILE_TRACE_PROFILE, problem) &&
+                   output_close(&output, cubex_write(&part, &unified, &alone, output.file, problem), problem);
+    trace->definitions = part.definitions;
+    unified_free(&unified);
+    free(part.cells.items);
+    return written;
+}

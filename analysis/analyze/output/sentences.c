@@ -1,0 +1,149 @@
+/* What the analysis says in words. */
+#include "results.h"
+
+#include "words.h"
+
+#include <math.h>
+
+enum { MOST_DAMAGES = 8 };
+
+static const char *location_text(const struct program *program, def_id location)
+{
+    const struct location_def *place = location_at(&program->trace.definitions, location);
+    uint32_t rank = rank_of(program, location);
+    if (program->process_count == 1)
+        return text_of("thread %u", place->thread);
+    return program->processes[place->process].threads > 1 ? text_of("rank %u thread %u", rank, place->thread)
+                                                          : text_of("rank %u", rank);
+}
+
+static const char *quoted_name(const struct program *program, def_id callpath)
+{
+    return text_of("`%s`", short_name(string_at(&program->trace.definitions, region_of(program, callpath)->name)));
+}
+
+/* A region without a place of its own, such as an MPI call, is known by its caller. OpenMP's names hold theirs. */
+static const char *place_text(const struct program *program, def_id callpath)
+{
+    const struct definitions *definitions = &program->trace.definitions;
+    const struct region_def *region = region_of(program, callpath);
+    const char *name = quoted_name(program, callpath);
+    def_id parent = callpath_at(definitions, callpath)->parent;
+    if (strchr(name, '@') || parent == NO_ID)
+        return name;
+    if (region->line && string_size(definitions, region->file))
+        return text_of("%s (%s)", name, source_text(string_at(definitions, region->file), region->line));
+    bool is_mpi = program->kinds[callpath_at(definitions, callpath)->region].traits & TRAIT_MPI;
+    return is_mpi ? text_of("%s in %s", name, quoted_name(program, parent)) : name;
+}
+
+/* Victims of one name count as one. Only those that matter are named. */
+static const char *victims_text(const struct program *program, const struct cost *cost)
+{
+    const char *names[VICTIMS + 1];
+    double times[VICTIMS] = {0}, all = cost->direct + cost->indirect, named = 0;
+    for (size_t i = 0; i < VICTIMS; i++) {
+        size_t same = 0;
+        names[i] = quoted_name(program, cost->victims[i].callpath);
+        while (strcmp(names[same], names[i]) != 0)
+            same++;
+        times[same] += cost->victims[i].time;
+    }
+    const char *chosen[VICTIMS + 1];
+    size_t *order = falling_order(times, VICTIMS), count = 0;
+    for (; count < VICTIMS && named < 0.9 * all && (!count || times[order[count]] >= 0.1 * all); count++) {
+        chosen[count] = text_of("%s%s", count ? "" : "in ", names[order[count]]);
+        named += times[order[count]];
+    }
+    free(order);
+    if (named < 0.8 * all)
+        chosen[count++] = "elsewhere";
+    return list_text(chosen, count);
+}
+
+const char *cause_text(const struct analysis *analysis, const struct tally *tally)
+{
+    const struct program *program = analysis->program;
+    const struct cost *cost = tally->cost;
+    const char *who = location_text(program, tally->location), *where = place_text(program, tally->callpath);
+    double waiting = cost->direct + cost->indirect, noticeable = 0.05 * cost_in_all(cost);
+    const char *waits =
+        text_of("costs the others %s %s", seconds_text(seconds(program, waiting)), victims_text(program, cost));
+    const char *idles = text_of("leaves threads idle for %s", seconds_text(seconds(program, cost->idle)));
+    if (cost->indirect > noticeable)
+        waits = text_of("%s (%s of it through chains of waits)", waits, seconds_text(seconds(program, cost->indirect)));
+    const char *effect = cost->idle < noticeable ? waits
+                         : waiting < noticeable  ? idles
+                                                 : text_of("%s, and %s", waits, idles);
+    if (cost->alone > cost->delay && cost->idle > waiting)
+        return text_of("%s spends %s in %s outside parallel regions; that %s", who,
+                       seconds_text(seconds(program, cost->alone)), where, effect);
+    return text_of("%s spends %s longer in %s; that %s", who, seconds_text(seconds(program, delay_of(tally))), where,
+                   effect);
+}
+
+static const char *changes_text(const struct wishes *wishes, bool is_balance)
+{
+    const char **items = LASTING(const char *, wishes->changes.count);
+    size_t count = 0;
+    for (const struct change *each = wishes->changes.items; each < wishes->changes.items + wishes->changes.count;
+         each++)
+        if (is_balance == !each->factor)
+            items[count++] = is_balance ? text_of("`%s`", each->region)
+                                        : text_of("`%s` %g times as fast", each->region, each->factor);
+    return text_of("with %s%s", list_text(items, count), is_balance ? " balanced" : "");
+}
+
+const char *scenario_text(const struct scenarios *scenarios, enum scenario scenario)
+{
+    const struct wishes *wishes = scenarios->wishes;
+    switch (scenario) {
+    case SCENARIO_INSTANT_NETWORK:
+        return "on an instant network";
+    case SCENARIO_NETWORK:
+        return text_of("on a network with a latency of %s and %s", seconds_text(wishes->latency),
+                       isinf(wishes->bandwidth) ? "no limit on bandwidth"
+                                                : text_of("%g GB/s", wishes->bandwidth / 1e9));
+    case SCENARIO_TOGETHER:
+        return "with the changes asked for, all together";
+    default:
+        return changes_text(wishes, scenario == SCENARIO_BALANCE);
+    }
+}
+
+static void add_note(json_t *notes, const char *text)
+{
+    require_memory(json_array_append_new(notes, json_string(text)) == 0);
+}
+
+static void note_count(json_t *notes, uint64_t count, const char *noun, const char *rest)
+{
+    if (count)
+        add_note(notes, text_of("%s %s", counted((double)count, noun), rest));
+}
+
+json_t *notes_of(const struct analysis *analysis)
+{
+    json_t *notes = json_array();
+    const struct counts *counts = &analysis->counts;
+    for (size_t i = 0; i < analysis->damages.count && i < MOST_DAMAGES; i++) {
+        const struct damage *damage = &analysis->damages.items[i];
+        add_note(notes, text_of("The events of %s %s; the rest was analysed.",
+                                location_text(analysis->program, damage->location), damage->text));
+    }
+    if (analysis->damages.count > MOST_DAMAGES)
+        note_count(notes, analysis->damages.count - MOST_DAMAGES, "more location", "had missing or damaged events.");
+    note_count(notes, counts->unmatched_sends, "unmatched send", "had no receive in the trace.");
+    note_count(notes, counts->unmatched_receives, "unmatched receive",
+               "had no send in the trace; any waiting there is not counted.");
+    note_count(notes, counts->incomplete_collectives, "incomplete collective",
+               "lacked a member; only the waits for the others are counted.");
+    note_count(notes, counts->mismatched_collectives, "collective",
+               "had members in different operations, and no waits are counted there.");
+    note_count(notes, counts->clock_corrections, "receive",
+               text_of("seemed to precede the send; the receiver's clock was corrected, by %s at most.",
+                       seconds_text(seconds(analysis->program, (double)counts->largest_correction))));
+    note_count(notes, counts->undefined, "event", "named something undefined, and had to be left out.");
+    note_count(notes, counts->unbalanced, "exit", "from a region did not match the last entry.");
+    return notes;
+}

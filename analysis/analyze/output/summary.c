@@ -1,0 +1,137 @@
+/* The terminal's summary. It is made from the findings, so it cannot disagree with analysis.json. */
+#include "results.h"
+
+#include "experiment.h"
+#include "terminal.h"
+#include "words.h"
+
+enum { CAUSES_SHOWN = 8, CRITICAL_PATHS_SHOWN = 6, NAMES_SHOWN = 3 };
+
+/* Smaller shares of the whole are left to the files. */
+#define NOTICEABLE 0.001
+
+static double number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+/* "... > solve > MPI_Wait", for the entry's call path. */
+static const char *path_text(const json_t *findings, const json_t *entry)
+{
+    const json_t *paths = json_object_get(findings, "callpaths");
+    const json_t *path = json_array_get(paths, (size_t)number(entry, "callpath"));
+    const char *text = short_name(run_text(path, "name"));
+    for (int shown = 1; number(path, "parent") > 0; shown++) {
+        if (shown == NAMES_SHOWN)
+            return text_of("... > %s", text);
+        path = json_array_get(paths, (size_t)number(path, "parent"));
+        text = text_of("%s > %s", short_name(run_text(path, "name")), text);
+    }
+    return text;
+}
+
+static void print_line(FILE *out, const char *text)
+{
+    put_plain(out, text);
+    fputc('\n', out);
+}
+
+static void print_patterns(FILE *out, const json_t *findings)
+{
+    const json_t *found = json_object_get(findings, "patterns");
+    double total = number(json_object_get(findings, "trace"), "total_time"), waiting = number(findings, "waiting_time");
+    fprintf(out, "\nWaiting: %s, %s of all threads' time\n", seconds_text(waiting),
+            percent_text(ratio(waiting, total)));
+    double times[PATTERN_COUNT];
+    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
+        times[pattern] = number(json_object_get(found, patterns[pattern].metric), "time");
+    size_t *order = falling_order(times, PATTERN_COUNT);
+    for (size_t i = 0; i < PATTERN_COUNT && times[order[i]] > (i ? NOTICEABLE * total : 0); i++) {
+        const struct pattern_facts *pattern = &patterns[order[i]];
+        const json_t *worst = json_array_get(json_object_get(json_object_get(found, pattern->metric), "callpaths"), 0);
+        print_line(out, text_of("  %-30s %9s %5s  most in %s",
+                                pattern->is_waiting ? pattern->title : text_of("(%s)", pattern->title),
+                                seconds_text(times[order[i]]), percent_text(ratio(times[order[i]], total)),
+                                path_text(findings, worst)));
+    }
+    free(order);
+}
+
+static const json_t *entry_for(const json_t *list, double callpath)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (number(json_array_get(list, i), "callpath") == callpath)
+            return json_array_get(list, i);
+    return NULL;
+}
+
+/* Call path by call path, so that one flaw on many locations does not crowd out the others. */
+static void print_causes(FILE *out, const json_t *findings)
+{
+    const json_t *causes = json_object_get(findings, "causes"),
+                 *paths = json_object_get(findings, "causes_by_callpath");
+    double total = number(json_object_get(findings, "trace"), "total_time");
+    fputs(json_array_size(paths) ? "\nCauses, costliest first\n" : "", out);
+    for (size_t i = 0; i < json_array_size(paths) && i < CAUSES_SHOWN; i++) {
+        const json_t *path = json_array_get(paths, i), *cause = entry_for(causes, number(path, "callpath"));
+        if (i && number(path, "cost") < NOTICEABLE * total)
+            break;
+        double others = number(path, "cost") - number(cause, "cost");
+        if (!cause) {
+            print_line(out, text_of("  %zu. delays in %s, on %s, cost %s", i + 1, path_text(findings, path),
+                                    counted(number(path, "locations"), "location"), seconds_text(others)));
+            continue;
+        }
+        print_line(out, text_of("  %zu. %s", i + 1, run_text(cause, "text")));
+        if (others > 0.05 * number(path, "cost"))
+            fprintf(out, "     The same call path costs another %s on %s.\n", seconds_text(others),
+                    counted(number(path, "locations") - 1, "more location"));
+    }
+}
+
+static void print_critical_path(FILE *out, const json_t *findings)
+{
+    const json_t *critical = json_object_get(findings, "critical_path"),
+                 *paths = json_object_get(critical, "callpaths");
+    double length = number(critical, "length");
+    fprintf(out, "\nCritical path: %s\n  %9s %5s %10s  %s\n", seconds_text(length), "time", "", "imbalance",
+            "call path");
+    for (size_t i = 0; i < json_array_size(paths) && i < CRITICAL_PATHS_SHOWN; i++) {
+        const json_t *path = json_array_get(paths, i);
+        if (number(path, "time") >= NOTICEABLE * length)
+            print_line(out, text_of("  %9s %5s %10s  %s", seconds_text(number(path, "time")),
+                                    percent_text(ratio(number(path, "time"), length)),
+                                    seconds_text(number(path, "imbalance")), path_text(findings, path)));
+    }
+}
+
+static void print_predictions(FILE *out, const json_t *findings)
+{
+    const json_t *factors = json_object_get(findings, "efficiency"), *scenarios = json_object_get(findings, "what_if");
+    if (json_is_object(factors))
+        fprintf(out, "\nMPI efficiency: load balance %s, communication %s (serialisation %s, transfer %s)\n",
+                percent_text(number(factors, "load_balance")), percent_text(number(factors, "communication")),
+                percent_text(number(factors, "serialisation")), percent_text(number(factors, "transfer")));
+    fputs(json_array_size(scenarios) ? "\nWhat if\n" : "", out);
+    for (size_t i = 0; i < json_array_size(scenarios); i++) {
+        const json_t *scenario = json_array_get(scenarios, i);
+        double time = number(scenario, "run_time"), gain = number(scenario, "gain"), size = larger(gain, -gain);
+        print_line(out, text_of("  %s the run would take %s: a %s of %s (%s)", run_text(scenario, "text"),
+                                seconds_text(time), gain < 0 ? "loss" : "gain", seconds_text(size),
+                                percent_text(ratio(size, time + gain))));
+    }
+}
+
+void print_summary(FILE *out, const json_t *findings)
+{
+    const json_t *trace = json_object_get(findings, "trace"), *notes = json_object_get(findings, "notes");
+    fprintf(out, "%s, %s, %s, %s\n", counted(number(trace, "ranks"), "rank"),
+            counted(number(trace, "locations"), "thread"), counted(number(trace, "events"), "event"),
+            seconds_text(number(trace, "run_time")));
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        print_line(out, text_of("Note: %s", json_string_value(json_array_get(notes, i))));
+    print_patterns(out, findings);
+    print_causes(out, findings);
+    print_critical_path(out, findings);
+    print_predictions(out, findings);
+}

@@ -1,0 +1,73 @@
+/* What the replay finds. Times are in ticks. Call paths are defined in the trace's definitions. */
+#pragma once
+
+#include "critical_path.h"
+#include "scenarios.h"
+#include "statistics.h"
+#include "supply.h"
+
+enum { VICTIMS = 4 };
+
+/* What a call path's delays on one location have cost. */
+struct cost {
+    double delay, direct, indirect, idle;
+    double alone; /* the work outside teams that is behind a part of `idle` */
+    struct victim {
+        def_id callpath;
+        double time;
+    } victims[VICTIMS];     /* the largest, as far as one pass can tell */
+    int64_t last_delay_end; /* several locations may wait for one delay, which counts once */
+    double last_delay;
+};
+
+/* One call path on one location. */
+struct tally {
+    int64_t time[2]; /* outside teams, and inside */
+    uint64_t visits;
+    def_id callpath, location;
+    uint32_t traits;   /* its region's */
+    uint32_t mark;     /* scratch; 0 between uses */
+    int64_t *waits;    /* by pattern, or NULL */
+    struct cost *cost; /* or NULL */
+    int64_t team_time; /* in the outermost teams that this call path forked */
+    int64_t forgotten; /* in the part of its location's history that has been summed up */
+    int64_t critical;  /* on the critical path */
+};
+
+static inline int64_t time_of(const struct tally *tally)
+{
+    return tally->time[0] + tally->time[1];
+}
+
+struct counts {
+    uint64_t messages, collectives, unmatched_sends, unmatched_receives, incomplete_collectives, clock_corrections;
+    uint64_t mismatched_collectives, records, undefined, unbalanced;
+    int64_t largest_correction;
+};
+
+struct damage {
+    def_id location;
+    char text[sizeof(struct batch_summary){0}.damage];
+};
+
+struct analysis {
+    struct program *program;
+    const struct scenarios *scenarios;
+    ARRAY(struct tally) tallies;
+    struct statistics statistics;
+    struct counts counts;
+    ARRAY(struct damage) damages;
+    int64_t start, end;
+    double total_time;
+    double predicted_end[SCENARIO_COUNT];
+    struct segments segments; /* of the critical path */
+
+    /* From MPI_Init to MPI_Finalize, and the primary threads' time outside MPI in there. */
+    bool uses_mpi;
+    double span, ideal_span, mean_outside, most_outside;
+};
+
+/* Calls `progress` now and then with the number of records read. */
+void analyse(struct analysis *analysis, struct program *program, struct supply *supply, struct scenarios *scenarios,
+             void (*progress)(uint64_t records));
+void analysis_free(struct analysis *analysis);

@@ -1,0 +1,139 @@
+#include "scenarios.h"
+
+#include "pool.h"
+
+#include <string.h>
+
+enum { MOST_STRETCHES = 1 << 20 };
+
+/* A C++ function may be named without its parameters. */
+static bool is_named(const struct definitions *definitions, const struct region_def *region, const char *wanted)
+{
+    const char *name = string_at(definitions, region->name);
+    size_t size = strlen(wanted);
+    return (strncmp(name, wanted, size) == 0 && (!name[size] || name[size] == '(')) ||
+           strcmp(string_at(definitions, region->mangled), wanted) == 0;
+}
+
+static bool apply(struct scenarios *scenarios, const struct change *change, const struct program *program,
+                  struct problem *problem)
+{
+    const struct definitions *definitions = &program->trace.definitions;
+    const char *similar = NULL;
+    bool is_found = false;
+    for (def_id id = 0; id < count_of(definitions, KIND_REGION); id++) {
+        const struct region_def *region = region_at(definitions, id);
+        if (!similar && strcasestr(string_at(definitions, region->name), change->region))
+            similar = string_at(definitions, region->name);
+        if (!is_named(definitions, region, change->region))
+            continue;
+        if (program->kinds[id].traits & TRAIT_MPI)
+            return fail(problem, "'%s' is an MPI call, whose time follows from the others' and from the network",
+                        change->region);
+        is_found = true;
+        if (change->factor)
+            scenarios->regions[id].saved = 1 - 1 / change->factor;
+        else
+            scenarios->regions[id].is_balanced = true;
+    }
+    scenarios->is_asked[change->factor ? SCENARIO_SPEED_UP : SCENARIO_BALANCE] = true;
+    return is_found || fail(problem, "the trace has no region named '%s'%s%s%s", change->region,
+                            similar ? "; it has '" : "", similar ? similar : "", similar ? "'" : "");
+}
+
+bool scenarios_prepare(struct scenarios *scenarios, const struct wishes *wishes, const struct program *program,
+                       struct problem *problem)
+{
+    *scenarios = (struct scenarios){.wishes = wishes, .has_changes = wishes->changes.count};
+    scenarios->regions = NEW(struct treatment, count_of(&program->trace.definitions, KIND_REGION));
+    for (size_t i = 0; i < LENGTH(scenarios->balances); i++)
+        scenarios->balances[i].shares = NEW(struct share, program->location_count);
+    if (wishes->has_network) {
+        scenarios->latency = wishes->latency * (double)program->trace.ticks_per_second;
+        scenarios->ticks_per_byte = (double)program->trace.ticks_per_second / wishes->bandwidth;
+    }
+    for (size_t i = 0; i < wishes->changes.count; i++)
+        if (!apply(scenarios, &wishes->changes.items[i], program, problem))
+            return false;
+    bool *is_asked = scenarios->is_asked;
+    is_asked[SCENARIO_INSTANT_NETWORK] = true;
+    is_asked[SCENARIO_NETWORK] = wishes->has_network;
+    is_asked[SCENARIO_TOGETHER] = wishes->has_network + is_asked[SCENARIO_BALANCE] + is_asked[SCENARIO_SPEED_UP] > 1;
+    scenarios->is_surveying = is_asked[SCENARIO_BALANCE];
+    return true;
+}
+
+void scenarios_free(struct scenarios *scenarios)
+{
+    for (size_t i = 0; i < LENGTH(scenarios->balances); i++) {
+        free(scenarios->balances[i].sums.items);
+        free(scenarios->balances[i].shares);
+    }
+    free(scenarios->regions);
+    free(scenarios->callpaths.items);
+}
+
+/* A call path has the treatments of all its regions. One that recurs gets faster only once. */
+static struct treatment treatment_of(struct scenarios *scenarios, const struct definitions *definitions, def_id wanted)
+{
+    while (scenarios->callpaths.count <= wanted) {
+        const struct callpath_def *path = callpath_at(definitions, (def_id)scenarios->callpaths.count);
+        struct treatment treatment = {0};
+        if (path->parent != NO_ID) {
+            struct treatment own = scenarios->regions[path->region];
+            for (def_id above = path->parent; own.saved && above != NO_ID;
+                 above = callpath_at(definitions, above)->parent)
+                if (callpath_at(definitions, above)->region == path->region)
+                    own.saved = 0;
+            treatment = scenarios->callpaths.items[path->parent];
+            treatment.saved = 1 - (1 - treatment.saved) * (1 - own.saved);
+            treatment.is_balanced |= own.is_balanced;
+        }
+        APPEND(&scenarios->callpaths, treatment);
+    }
+    return scenarios->callpaths.items[wanted];
+}
+
+void treat_work(struct scenarios *scenarios, const struct definitions *definitions, def_id callpath, double time,
+                struct effort *effort)
+{
+    struct treatment treatment = treatment_of(scenarios, definitions, callpath);
+    effort->saved += time * treatment.saved;
+    if (treatment.is_balanced) {
+        effort->balanced += time;
+        effort->saved_of_balanced += time * treatment.saved;
+    }
+}
+
+double balanced_time(struct scenarios *scenarios, def_id location, bool is_in_team, double time)
+{
+    struct balance *balance = &scenarios->balances[is_in_team];
+    struct share *share = &balance->shares[location];
+    if (scenarios->is_surveying) {
+        if (share->stretches == balance->sums.count && share->stretches < MOST_STRETCHES)
+            APPEND(&balance->sums, 0);
+        if (share->stretches < MOST_STRETCHES)
+            balance->sums.items[share->stretches] += time;
+        share->stretches++;
+        share->total += time;
+        return time;
+    }
+    if (balance->is_by_stretch && share->replayed < balance->sums.count)
+        return balance->sums.items[share->replayed++] / balance->locations;
+    return share->total ? time * balance->mean_total / share->total : time;
+}
+
+void scenarios_end_survey(struct scenarios *scenarios, const struct program *program)
+{
+    scenarios->is_surveying = false;
+    for (struct balance *balance = scenarios->balances; balance < scenarios->balances + 2; balance++) {
+        balance->is_by_stretch = true;
+        for (def_id location = 0; location < program->location_count; location++) {
+            const struct share *share = &balance->shares[location];
+            balance->locations += share->stretches > 0;
+            balance->mean_total += share->total;
+            balance->is_by_stretch &= !share->stretches || share->stretches == balance->sums.count;
+        }
+        balance->mean_total /= balance->locations ? balance->locations : 1;
+    }
+}

@@ -1,0 +1,73 @@
+/* What-if scenarios. Besides its real clock, each location in the replay has an imagined one for each scenario. */
+#pragma once
+
+#include "program.h"
+
+enum scenario {
+    SCENARIO_INSTANT_NETWORK,
+    SCENARIO_NETWORK,
+    SCENARIO_BALANCE,
+    SCENARIO_SPEED_UP,
+    SCENARIO_TOGETHER, /* the last three at once */
+    SCENARIO_COUNT
+};
+
+struct change {
+    const char *region;
+    double factor; /* by which it gets faster; 0 to balance it */
+};
+
+/* What the user asks for. */
+struct wishes {
+    ARRAY(struct change) changes;
+    bool has_network;
+    double latency, bandwidth; /* in seconds, and in bytes a second or infinite */
+};
+
+/* What becomes of the work in a region or a call path. */
+struct treatment {
+    double saved; /* as a share */
+    bool is_balanced;
+};
+
+/* A *stretch* is a location's work in balanced regions between two steps. Locations that all have equally many are
+ * evened out stretch by stretch, others in proportion to their totals. Work inside teams is kept apart from the rest.
+ */
+struct balance {
+    ARRAY(double) sums; /* of each stretch over the locations */
+    struct share {
+        double total;
+        uint64_t stretches, replayed;
+    } * shares; /* by location */
+    double locations, mean_total;
+    bool is_by_stretch;
+};
+
+struct scenarios {
+    const struct wishes *wishes;
+    bool is_asked[SCENARIO_COUNT], has_changes;
+    bool is_surveying; /* balancing needs a pass beforehand, which only measures the stretches */
+    double latency, ticks_per_byte;
+    struct treatment *regions;
+    ARRAY(struct treatment) callpaths;
+    struct balance balances[2]; /* outside teams, and inside */
+};
+
+/* Free them either way. */
+bool scenarios_prepare(struct scenarios *scenarios, const struct wishes *wishes, const struct program *program,
+                       struct problem *problem);
+void scenarios_end_survey(struct scenarios *scenarios, const struct program *program);
+void scenarios_free(struct scenarios *scenarios);
+
+/* The work of one step. */
+struct effort {
+    double total, polling;
+    double saved, balanced, saved_of_balanced;
+};
+
+/* Only if `has_changes`. */
+void treat_work(struct scenarios *scenarios, const struct definitions *definitions, def_id callpath, double time,
+                struct effort *effort);
+
+/* How long the stretch would take. */
+double balanced_time(struct scenarios *scenarios, def_id location, bool is_in_team, double time);

@@ -1,0 +1,35 @@
+/* The distribution of each pattern's instances, and the longest waits, in memory of a fixed size. */
+#pragma once
+
+#include "definitions.h"
+#include "patterns.h"
+
+enum { WORST_INSTANCES = 5, LONGEST_WAITS = 2000 };
+
+struct instance {
+    int64_t duration, enter, exit;
+    uint32_t tally;
+    def_id cause; /* a location, or NO_ID */
+    enum pattern pattern;
+};
+
+struct distribution {
+    uint64_t count;
+    int64_t least, most;
+    double sum, squares;
+    uint64_t *histogram;
+    struct instance worst[WORST_INSTANCES]; /* longest first; unused ones have no duration */
+};
+
+/* Starts zeroed. */
+struct statistics {
+    struct distribution patterns[PATTERN_COUNT];
+    struct instance longest[LONGEST_WAITS]; /* a heap, shortest first, in which unused ones have no duration */
+};
+
+void count_instance(struct statistics *statistics, const struct instance *instance);
+void offer_wait(struct statistics *statistics, const struct instance *wait);
+void statistics_free(struct statistics *statistics);
+
+/* Within 2% of the value below which `share` of the instances lie. */
+double quantile(const struct distribution *distribution, double share);
