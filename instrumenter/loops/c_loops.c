@@ -30,6 +30,7 @@ struct body {
 
 struct search {
     const struct build *build;
+    bool is_preprocessed;
     struct survey survey;
     struct loops *loops;
     ARRAY(struct c_file *) files;
@@ -61,6 +62,7 @@ static struct c_file *file_of(struct search *search, CXFile wanted)
     require_memory(file);
     *file = (struct c_file){.file = wanted,
                             .name = text_of(clang.getFileName(wanted)),
+                            .line_directive = search->is_preprocessed ? "#" : "#line",
                             .tokens = tokens_read(&search->survey.parsed, wanted),
                             .cxx = search->survey.parsed.dialect->cxx,
                             .gcc = search->build->compiler.family == FAMILY_GCC};
@@ -183,6 +185,8 @@ static void add_loop(const struct walk *walk, const struct body *body, const str
         return;
     struct loop loop = {.file = file->name};
     loop.line = token_line(keyword, &loop.shown_file);
+    if (walk->search->is_preprocessed && dialect_is_system_file(walk->search->survey.parsed.dialect, loop.shown_file))
+        return;
 
     unsigned floor = floor_of(body, candidate, start.offset);
     const struct token *first = token_with_prefix(keyword, floor);
@@ -342,6 +346,8 @@ const char *c_find_loops(struct loops *loops, const struct build *build, const s
     struct filter *filter = build->options.filter ? filter_load(build->options.filter, &problem) : NULL;
     struct search search = {.build = build, .survey.parsed = parse_source(build, source, filter), .loops = loops};
     const struct parsed *parsed = &search.survey.parsed;
+    const char *language = source->argument->forced_language;
+    search.is_preprocessed = language ? ends_with(language, "cpp-output") : matches_any(source->path, "*.i *.ii");
     if (!parsed->fatal) {
         survey_find_functions(&search.survey);
         survey_find_doubts(&search.survey);

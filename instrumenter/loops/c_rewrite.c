@@ -7,11 +7,11 @@
 
 /* adapters/loops has the other side. Each file has names of its own, as compilers may warn of a second declaration. */
 #define RUNTIME_ATTRIBUTES "__attribute__((__nothrow__, __visibility__(\"default\")))"
-#define DECLARATIONS                                                                                             \
-    "%1$s long instr_loop_enter_%2$x(long *, const char *, unsigned) "                                           \
-    "__asm__(\"instr_loop_enter\") " RUNTIME_ATTRIBUTES                                                          \
-    "; %1$s void instr_loop_leave_%2$x(long) __asm__(\"instr_loop_leave\") " RUNTIME_ATTRIBUTES                  \
-    "; static __inline__ __attribute__((__no_instrument_function__, __unused__)) void instr_loop_end_%2$x(long " \
+#define DECLARATIONS                                                                                           \
+    "%1$s long instr_loop_enter_%2$x(long *, const char *, unsigned) "                                         \
+    "__asm__(\"instr_loop_enter\") " RUNTIME_ATTRIBUTES                                                        \
+    "; %1$s void instr_loop_leave_%2$x(long) __asm__(\"instr_loop_leave\") " RUNTIME_ATTRIBUTES                \
+    "; static __inline__ __attribute__((__no_instrument_function__, __used__)) void instr_loop_end_%2$x(long " \
     "*instr_visit) { if (*instr_visit) { instr_loop_leave_%2$x(*instr_visit); } }"
 #define OPENING                                                                                              \
     "{ static long instr_site_%2$u; long instr_visit_%2$u __attribute__((__cleanup__(instr_loop_end_%1$x), " \
@@ -25,7 +25,7 @@ static void restore_lines_after_conditions(struct loop *loop, const struct c_fil
         unsigned line = token_line(end, NULL) + 1;
         for (unsigned i = end->start; i < end->end; i++)
             line += file->tokens.text[i] == '\n';
-        loop_insert(loop, end->end, format("\n#line %u", line));
+        loop_insert(loop, end->end, format("\n%s %u", file->line_directive, line));
     }
 }
 
@@ -34,7 +34,8 @@ static void insert_own_line(struct loop *loop, const struct c_file *file, const 
 {
     unsigned line = token_line(beside, NULL);
     loop_insert(loop, offset,
-                format("\n#line %u\n%s\n#line %u\n%s", line, text, line, padding_to(file->tokens.text, offset)));
+                format("\n%1$s %2$u\n%3$s\n%1$s %2$u\n%4$s", file->line_directive, line, text,
+                       padding_to(file->tokens.text, offset)));
     restore_lines_after_conditions(loop, file, beside);
 }
 

@@ -12,6 +12,7 @@
 struct c_file {
     CXFile file;
     const char *name;
+    const char *line_directive; /* "#line", or "#" in what is preprocessed already */
     struct tokens tokens;
     bool cxx, gcc;
     unsigned inclusions;

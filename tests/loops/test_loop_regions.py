@@ -49,7 +49,8 @@ def test_c(work, compiler, flags):
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_cxx(work, compiler):
-    check(work, compiler, ["features.cpp"], "-O2", "-std=c++17", "-Wall", "-Wextra", "-Wshadow", "-Wold-style-cast")
+    check(work, compiler, ["features.cpp"], "-O2", "-std=c++17", "-Wall", "-Wextra", "-Wshadow", "-Wold-style-cast",
+          *(["-Weverything"] if compiler == "clang++" else []))
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

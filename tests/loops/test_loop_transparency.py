@@ -95,6 +95,7 @@ def test_files_as_editors_save_them(work, compiler):
 @pytest.mark.parametrize("compiler, name, text, flags", [
     ("gcc", "made.c", 'int main(int n, char **words) {\n#line 40 "grammar.y"\nif (n) while (n--) words++;\n'
      '__builtin_printf("%s %d", __FILE__, __LINE__); }\n', []),
+    ("gcc", "made.i", 'int main(int n, char **words) {\n# 40 "grammar.y"\nif (n) while (n--) words++; }\n', []),
     ("gfortran", "made.f90", '# 1 "made.F90"\n\n\nn = 2\n# 40 "grammar.y"\ndo i = 1, n\nend do\nprint *, i\nend\n',
      ["-fpreprocessed"]),
 ])
@@ -119,7 +120,7 @@ def test_a_loop_that_the_compiler_refuses_is_left_alone(work):
 def test_precompiled_headers_are_still_used(work, compiler):
     (work / "p.h").write_text("static int f(int n) { while (n > 3) n /= 2; return n; }\n")
     (work / "p.c").write_text("int g(int n) { while (n < 9) n += f(n); return n; }\n")
-    work.run("instr", "--loops", compiler, "-x", "c-header", "p.h", "-o", "p.h.gch")
+    work.run("instr", "--loops", compiler, "-x", "c-header", "-c", "p.h", "-o", "p.h.gch")
     work.run("instr", "--loops", compiler, "-include", "p.h", "-Winvalid-pch", "-Werror", "-c", "p.c", "-o", "out.o")
     assert has_loops(work)
 
