@@ -26,11 +26,19 @@ class Toolchain:
     def __init__(self, prefix):
         self.bin = prefix.resolve() / "bin" if prefix else None
 
+    def has_mpi(self, name):
+        return self.bin and (self.bin / {"openmpi": "ompi_info", "mpich": "mpichversion"}[name]).exists()
+
+    def environment(self):
+        """Keeps the system's MPI libraries on the system's compilers: a toolchain's linker sees only its own libc."""
+        return {f"{start}_{language}": shutil.which(compiler)
+                for name, start in (("openmpi", "OMPI"), ("mpich", "MPICH")) if self.bin and not self.has_mpi(name)
+                for language, compiler in (("CC", "gcc"), ("CXX", "g++"), ("FC", "gfortran"))}
+
     def mpi(self, name):
         """The commands of "openmpi" or "mpich"."""
         commands = ("mpicc", "mpicxx", "mpif90", "mpirun")
-        telltale = {"openmpi": "ompi_info", "mpich": "mpichversion"}[name]
-        if self.bin and (self.bin / telltale).exists():
+        if self.has_mpi(name):
             return Mpi(name, *(str(self.bin / command) for command in commands))
         return Mpi(name, *(f"{command}.{name}" for command in commands))
 
@@ -43,7 +51,7 @@ class Workspace:
         folders = [prefix / "bin", toolchain.bin, os.environ["PATH"]]
         inherited = {name: value for name, value in os.environ.items()
                      if not name.startswith(("INSTR_", "OMP_", "KMP_", "GOMP_", "LD_"))}
-        self.env = inherited | {
+        self.env = inherited | toolchain.environment() | {
             "PATH": os.pathsep.join(str(folder) for folder in folders if folder),
             "XDG_CACHE_HOME": str(path.parent / "cache"),
             "OMPI_ALLOW_RUN_AS_ROOT": "1",

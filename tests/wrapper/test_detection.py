@@ -35,8 +35,8 @@ def test_mpi_by_the_compilers_name(work, mpi, language, source):
 
 @each_mpi
 def test_mpi_by_the_library(work, mpi):
-    flags = shlex.split(work.run(work.mpi(mpi).cc, "-show").stdout)[1:]
-    assert work.run("instr", "clang", "-w", "ranks.c", *flags).stderr == ""
+    compiler, *flags = shlex.split(work.run(work.mpi(mpi).cc, "-show").stdout)
+    assert work.run("instr", compiler, "ranks.c", *flags).stderr == ""
     assert reductions(work, mpi) == 2
 
 

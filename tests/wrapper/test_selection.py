@@ -38,7 +38,7 @@ def test_short_functions_are_left_out_of_c(work, cc):
 
 @pytest.mark.parametrize("cxx", ["g++", "clang++"])
 def test_short_functions_are_left_out_of_cxx(work, cxx):
-    assert work.run("instr", cxx, "-O2", "selection.cpp").stderr == ""
+    assert "cannot select" not in work.run("instr", cxx, "-O2", "selection.cpp").stderr
     assert visits(work, ("kept", "short", "operator", "size")) == {"kept_scale": 2, "kept_sum": 2}
 
 

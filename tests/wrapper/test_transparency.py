@@ -122,7 +122,7 @@ def test_several_sources(twins, cc):
 def test_assembly(twins, cc):
     twins.compile(cc, "-Werror", "-c", "answer.S", same=["answer.o"])
     twins.compile(cc, "-O2", "-S", "kernel.c")
-    twins.compile(cc, "-O2", "-Werror", "-c", "kernel.s")
+    twins.compile(cc, "-Werror", "-c", "kernel.s")
     twins.compile(cc, "-O2", "-Werror", "main.c", "kernel.s")
     assert twins.measure().by_path() == KERNEL_VISITS
 
@@ -132,7 +132,7 @@ def test_assembly(twins, cc):
 def test_precompiled_headers(twins, cc, made, use):
     twins.write("all.h", (twins.bare / "kernel.c").read_text().replace("long kernel", "static inline long kernel")
                 .replace('#include "kernel.h"', ""))
-    twins.compile(cc, "-O2", "-x", "c-header", "all.h", "-o", made)
+    twins.compile(cc, "-O2", "-c", "-x", "c-header", "all.h", "-o", made)
     twins.compile(cc, "-O2", "-Werror", *use, "main.c")
     assert twins.measure().by_path() == KERNEL_VISITS
 
@@ -162,7 +162,8 @@ def test_shared_library(twins, cc):
     link = ("-O2", "main.c", "-L.", "-lkernel", "-Wl,-rpath,$ORIGIN")
     twins.compile(cc, *link)
     assert twins.measure().by_path() == KERNEL_VISITS
-    twins.run(cc, *link)
+    # A toolchain's own linker, like a cross linker, does not follow a library's run path.
+    twins.run(cc, *link, f"-Wl,-rpath-link,{twins.wrapped.prefix}/lib/instr")
     assert twins.measure().by_path() == {"kernel": 7}
 
 

@@ -14,8 +14,9 @@ target_link_libraries(serial kernel)
 set_target_properties(serial kernel PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${HAVE_IPO})
 install(TARGETS serial)
 
-if(WITH_FORTRAN)
-    enable_language(Fortran)
+if(ALL_LANGUAGES)
+    enable_language(CXX Fortran)
+    add_executable(cxx ../selection.cpp)
     add_executable(fortran ../use_sums.f90 ../sums.f90)
 endif()
 
