@@ -2,7 +2,8 @@ add_library(analysis_common STATIC common/progress.c common/remarks.c common/ter
 target_include_directories(analysis_common PUBLIC common)
 target_link_libraries(analysis_common PUBLIC experiment_read)
 
-add_library(analysis_score STATIC score/event_sizes.c score/generate.c score/groups.c score/score.c score/table.c)
+add_library(analysis_score STATIC score/event_sizes.c score/generate.c score/groups.c score/score.c
+            score/standings.c score/table.c score/where.c)
 target_include_directories(analysis_score PUBLIC score)
 target_link_libraries(analysis_score PUBLIC analysis_common filter m)
 

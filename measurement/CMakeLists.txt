@@ -12,8 +12,12 @@ target_link_libraries(instr_plugin PRIVATE experiment_write m)
 target_link_options(instr_plugin PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 
 add_library(instr_core SHARED
-    arena.c clock.c files.c location.c map.c messages.c modules.c plugin_loader.c quiet.c regions.c settings.c
-    job/directory.c job/ending.c job/identity.c job/snapshot.c job/start.c job/synchronise.c
+    arena.c clock.c files.c guard.c location.c map.c messages.c modules.c plugin_loader.c regions.c settings.c
+    signal_mask.c
+    job/directory.c job/ending.c job/furnish.c job/identity.c job/saving.c job/snapshot.c job/start.c job/status.c
+    job/synchronise.c job/upkeep.c job/writing.c
+    process/background.c process/exits.c process/jumps.c process/originals.c process/signals.c
+    profile/coroutines.c profile/landing.c
     profile/functions.c profile/machine_code.c profile/metrics.c profile/patch.c profile/tallies.c profile/throttle.c
     profile/tasks.c profile/tree.c profile/user_visits.c profile/visits.c
     trace/handles.c trace/locks.c trace/stream.c)
@@ -28,6 +32,12 @@ set_target_properties(instr_core PROPERTIES OUTPUT_NAME instr SOVERSION 1 INTERP
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 install(TARGETS instr_core instr_plugin LIBRARY DESTINATION ${INSTR_LIBRARY_DIR})
 
-add_library(hooks_note OBJECT hooks_note.c)
-target_compile_options(hooks_note PRIVATE -g0)
-install(FILES $<TARGET_OBJECTS:hooks_note> DESTINATION ${INSTR_LIBRARY_DIR} RENAME hooks-apart.o)
+# Objects that the wrapper links into the user's programs and libraries.
+function(linked_object source name)
+    add_library(${name} OBJECT ${source})
+    target_link_libraries(${name} PRIVATE adapter_api)
+    target_compile_options(${name} PRIVATE -g0 -fno-lto)
+    install(FILES $<TARGET_OBJECTS:${name}> DESTINATION ${INSTR_LIBRARY_DIR} RENAME ${name}.o)
+endfunction()
+linked_object(hooks_note.c hooks-apart)
+linked_object(library_end.c library-end)

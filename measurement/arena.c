@@ -82,7 +82,7 @@ char *arena_copy(const char *text)
 void *instr_allocate(size_t size)
 {
     struct guard guard;
-    if (!locations_are_measured() || !guard_begin(&guard))
+    if (!locations_are_measured() || !guard_begin_growth(&guard))
         return NULL;
     void *memory = arena_allocate(size);
     guard_end(&guard);

@@ -4,7 +4,9 @@
 #include "settings.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 bool clock_uses_counter;
 struct moment clock_origin;
@@ -106,6 +108,6 @@ uint64_t clock_read_cost(void)
 void clock_sleep(uint64_t nanoseconds)
 {
     struct timespec left = {(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
-    while (nanosleep(&left, &left) != 0) {
+    while (syscall(SYS_nanosleep, &left, &left) != 0) {
     }
 }

@@ -1,17 +1,94 @@
 #include "files.h"
 
-#include "quiet.h"
+#include "signal_mask.h"
 
 #include <errno.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+static const char *digits_of(unsigned number, unsigned base, char *end)
+{
+    *--end = '\0';
+    do
+        *--end = "0123456789abcdef"[number % base];
+    while (number /= base);
+    return end;
+}
+
+bool format_text_from(char *text, size_t capacity, const char *format, va_list arguments)
+{
+    size_t size = 0;
+    for (; *format; format++) {
+        char room[16] = {*format};
+        const char *piece = room;
+        if (*format == '%' && *++format == 's')
+            piece = va_arg(arguments, const char *);
+        else if (*room == '%')
+            piece = digits_of(va_arg(arguments, unsigned), *format == 'x' ? 16 : 10, room + sizeof room);
+        for (; *piece; piece++, size++)
+            if (size < capacity)
+                text[size] = *piece;
+    }
+    text[size < capacity ? size : capacity - 1] = '\0';
+    if (size >= capacity)
+        errno = ENAMETOOLONG;
+    return size < capacity;
+}
+
+bool format_text(char *text, size_t capacity, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    bool fits = format_text_from(text, capacity, format, arguments);
+    va_end(arguments);
+    return fits;
+}
+
+int file_open(const char *path, int flags)
+{
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0666);
+}
+
+bool file_close(int file)
+{
+    return syscall(SYS_close, file) == 0;
+}
+
+off_t file_size(int file)
+{
+    return syscall(SYS_lseek, file, 0L, SEEK_END);
+}
+
+bool file_exists(int directory, const char *path)
+{
+    return syscall(SYS_faccessat, directory, path, F_OK) == 0;
+}
+
+bool file_rename(const char *from, const char *to)
+{
+    return syscall(SYS_renameat, AT_FDCWD, from, AT_FDCWD, to) == 0;
+}
+
+bool file_remove(const char *path)
+{
+    int error = errno;
+    bool removed = syscall(SYS_unlinkat, AT_FDCWD, path, 0) == 0;
+    errno = error;
+    return removed;
+}
+
+bool folder_make(const char *path)
+{
+    return syscall(SYS_mkdirat, AT_FDCWD, path, 0777) == 0;
+}
 
 bool file_read(int directory, const char *path, char *text, size_t capacity)
 {
-    int file = openat(directory, path, O_RDONLY | O_CLOEXEC);
+    int file = (int)syscall(SYS_openat, directory, path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
-    ssize_t size = read(file, text, capacity - 1);
-    close(file);
+    ssize_t size = syscall(SYS_read, file, text, capacity - 1);
+    file_close(file);
     text[size < 0 ? 0 : size] = '\0';
     return size >= 0;
 }
@@ -22,7 +99,7 @@ bool file_write_at(int file, const void *bytes, size_t size, off_t offset)
     quiet_begin(&quiet);
     size_t done = 0;
     while (done < size) {
-        ssize_t written = pwrite(file, (const char *)bytes + done, size - done, offset + (off_t)done);
+        ssize_t written = syscall(SYS_pwrite64, file, (const char *)bytes + done, size - done, offset + (off_t)done);
         if (written > 0)
             done += (size_t)written;
         else if (written == 0 || errno != EINTR)
@@ -34,6 +111,6 @@ bool file_write_at(int file, const void *bytes, size_t size, off_t offset)
 
 bool file_claim(const char *path)
 {
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return file >= 0 && close(file) == 0;
+    int file = file_open(path, O_WRONLY | O_CREAT | O_EXCL);
+    return file >= 0 && file_close(file);
 }

@@ -1,10 +1,25 @@
-/* Small file operations that allocate nothing, so that signal handlers may use them. On failure errno says why. */
+/* Files and their names, for signal handlers and the background thread too: nothing here allocates, is a point of
+ * cancellation, or passes through a library that stands in front of libc. On failure errno says why. */
 #pragma once
 
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 #include <sys/types.h>
+
+/* Knows only %s, %u and %x. False if the text does not fit. */
+__attribute__((format(printf, 3, 4))) bool format_text(char *text, size_t capacity, const char *format, ...);
+bool format_text_from(char *text, size_t capacity, const char *format, va_list arguments);
+
+int file_open(const char *path, int flags);
+bool file_close(int file);
+off_t file_size(int file);
+bool file_exists(int directory, const char *path);
+bool file_rename(const char *from, const char *to);
+bool file_remove(const char *path); /* keeps errno */
+bool folder_make(const char *path);
 
 /* The start of a file, as a string. */
 bool file_read(int directory, const char *path, char *text, size_t capacity);

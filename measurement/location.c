@@ -2,6 +2,7 @@
 
 #include "arena.h"
 #include "clock.h"
+#include "process/signals.h"
 #include "profile/tree.h"
 #include "profile/visits.h"
 #include "regions.h"
@@ -110,6 +111,9 @@ static void end_thread(void *value)
     if (location != current_location)
         return;
     visits_close_all(location, instr_busy_until());
+    /* The first thread may yet run the program's destructors. */
+    if (!location->id)
+        return;
     if (!location->is_ending) {
         location->is_ending = true;
         pthread_setspecific(thread_end, location);
@@ -138,6 +142,7 @@ struct location *location_self_slow(enum paradigm paradigm)
     struct location *location = take_vacant(paradigm);
     if (location || (location = location_new(paradigm, NULL)))
         pthread_setspecific(thread_end, location);
+    signals_prepare_thread();
     guard.location = location ? location : &location_unmeasured;
     guard_end(&guard);
     return location;

@@ -2,12 +2,15 @@
  *
  * Owner  Only its own thread changes a location, except for `mode` and `idle_since`. Locations are never freed.
  * Guard  Code that locks, allocates or calls into other libraries runs inside a guard. The thread then counts as
- *        unmeasured, so that hooks in the program's malloc or in a signal handler do nothing, and errno is kept.
+ *        unmeasured, so that hooks in the program's malloc do nothing. errno is kept, and signals wait: a handler
+ *        that jumps away would leave a lock taken.
  */
 #pragma once
 
 #include "map.h"
+#include "profile/coroutines.h"
 #include "profile/node.h"
+#include "signal_mask.h"
 #include "trace/stream.h"
 
 #include <errno.h>
@@ -39,6 +42,8 @@ struct location {
     int32_t until_patch; /* calls of dropped functions before patching is next tried */
     struct map usages;   /* by function, for throttling */
     struct map tallies[MOST_TALLIES];
+    struct coroutine coroutine;
+    bool awaits_sequel;
     struct waiting {
         const struct node *node;
         uint64_t start; /* of that node's visit */
@@ -84,21 +89,17 @@ extern bool locations_recording;
 struct guard {
     struct location *location;
     int error;
+    bool holds_signals;
+    signal_mask mask;
 };
 
 /* False if the thread was inside a guard already, so that it may hold a lock: then take none. guard_end is optional in
  * that case. */
-static inline bool guard_begin(struct guard *guard)
-{
-    *guard = (struct guard){current_location, errno};
-    current_location = &location_unmeasured;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    return guard->location != &location_unmeasured;
-}
+bool guard_begin(struct guard *guard);
+void guard_end(const struct guard *guard);
 
-static inline void guard_end(const struct guard *guard)
-{
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    errno = guard->error;
-    current_location = guard->location;
-}
+/* The same in order to allocate, so also false once memory has run out. Call guard_end only after true. */
+bool guard_begin_growth(struct guard *guard);
+
+/* The same for work that waits for other processes, and so lets signals in. */
+bool guard_begin_long(struct guard *guard);

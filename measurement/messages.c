@@ -7,12 +7,13 @@
 #include "job/directory.h"
 #include "job/identity.h"
 #include "location.h"
-#include "quiet.h"
+#include "signal_mask.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define TAG "[instr] "
@@ -31,7 +32,7 @@ static void print(const char *text)
     }
     struct quiet quiet;
     quiet_begin(&quiet);
-    (void)!write(STDERR_FILENO, lines, size < sizeof lines ? size : sizeof lines - 1);
+    syscall(SYS_write, STDERR_FILENO, lines, size < sizeof lines ? size : sizeof lines - 1);
     quiet_end(&quiet);
 }
 
@@ -77,7 +78,7 @@ static bool speaks_for_job(uint64_t subject)
     char token[PATH_MAX];
     if (job.size == 1)
         return true;
-    if (!directory_path(token, WORK_DIRECTORY "/said-%" PRIx64, subject))
+    if (!directory_path(token, WORK_DIRECTORY "/said-%x", (unsigned)subject))
         return job.rank == 0;
     return file_claim(token) || (errno != EEXIST && job.rank == 0);
 }

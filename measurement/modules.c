@@ -4,6 +4,7 @@
 #include "hooks_note.h"
 #include "location.h"
 #include "plugin_loader.h"
+#include "process/originals.h"
 #include "regions.h"
 
 #include <dlfcn.h>
@@ -154,6 +155,19 @@ void modules_use_filter(const struct filter *filter)
     }
 }
 
+static void forget(struct module *module)
+{
+    poke(module->is_unloaded, true);
+    regions_unload(module);
+}
+
+void instr_library_end(const void *code)
+{
+    struct module *module = known_at((uintptr_t)code);
+    if (module)
+        forget(module);
+}
+
 static void forget_unloaded(void)
 {
     FOR_LIST(struct module, module, modules.first) {
@@ -163,18 +177,14 @@ static void forget_unloaded(void)
         if (dl_iterate_phdr(visit_loaded, &search) && search.found.segments == module->segments &&
             memcmp(search.found.build_id, module->build_id, sizeof module->build_id) == 0)
             continue;
-        poke(module->is_unloaded, true);
-        regions_unload(module);
+        forget(module);
     }
 }
 
 /* Taken over, because the next library may be given the same addresses. */
 INSTR_EXPORT int dlclose(void *handle)
 {
-    static int (*real_dlclose)(void *);
-    if (!peek(real_dlclose))
-        poke(real_dlclose, (int (*)(void *))dlsym(RTLD_NEXT, "dlclose"));
-    int result = peek(real_dlclose)(handle);
+    int result = ORIGINAL(dlclose)(handle);
     struct guard guard;
     if (guard_begin(&guard))
         forget_unloaded();

@@ -58,7 +58,7 @@ static bool write_experiment(const char *directory, const void *snapshot, size_t
     set_aside(&state);
     struct part part = {0};
     part_add_snapshot(&part, snapshot, size, problem);
-    bool written = conclude(&part, transport, directory, problem);
+    bool written = conclude(&part, transport, directory, problem) == CONCLUDED;
     part_free(&part);
     restore(&state);
     return written;
@@ -69,9 +69,9 @@ static bool merge_snapshots(const char *directory, struct problem *problem)
     struct host_state state;
     set_aside(&state);
     struct part part = {0};
-    *problem->text = '\0';
-    bool written = part_add_directory(&part, directory, problem) &&
-                   conclude(&part, &(struct transport){.size = 1}, directory, problem) && !*problem->text;
+    bool is_read = part_add_directory(&part, directory, &(struct part_hooks){0}, problem);
+    part.is_alive = false;
+    bool written = is_read && conclude(&part, &(struct transport){.size = 1}, directory, problem) == CONCLUDED;
     part_free(&part);
     restore(&state);
     return written;

@@ -20,7 +20,7 @@ struct plugin {
     /* The source file of an instruction, or "". */
     void (*find_source)(const char *path, uint64_t address, char source[PATH_MAX]);
 
-    /* Collective. True on all ranks if the profile is written. Rank 0 may get a problem even so. */
+    /* Collective. True on all ranks if all the files are written; else rank 0 gets the problem. */
     bool (*write_experiment)(const char *directory, const void *snapshot, size_t size,
                              const struct transport *transport, struct problem *problem);
 

@@ -38,17 +38,14 @@ static struct region *copy_of(const struct region *draft)
 /* Inside a guard. Another thread may have been faster. */
 static struct region *add(struct map *map, uint64_t first, uint64_t second, const struct region *draft)
 {
-    static bool exhausted; /* spares later calls the lock */
-    if (peek(exhausted))
-        return NULL;
     lock_take(&lock);
     struct region *region = map_get(map, first, second);
     if (!region || peek(region->state) == STATE_UNLOADED) {
         region = copy_of(draft);
-        if (region)
+        if (region) {
             LIST_APPEND(regions, region);
-        if (!region || !map_put(map, first, second, region))
-            poke(exhausted, true);
+            map_put(map, first, second, region);
+        }
     }
     lock_release(&lock);
     return region;
@@ -57,7 +54,7 @@ static struct region *add(struct map *map, uint64_t first, uint64_t second, cons
 struct region *region_at_slow(struct region *construct, uintptr_t address)
 {
     struct guard guard;
-    if (!guard_begin(&guard))
+    if (!guard_begin_growth(&guard))
         return NULL;
     struct region draft = {.module = module_at(address), .address = address};
     if (construct) {
@@ -108,7 +105,7 @@ static struct region *described_by(struct region *draft)
     uint64_t first = hash_description(1, draft), second = hash_description(2, draft);
     struct region *region = map_get(&by_description, first, second);
     struct guard guard;
-    if (region || !guard_begin(&guard))
+    if (region || !guard_begin_growth(&guard))
         return region;
     draft->address = (uintptr_t)draft->spec.code;
     draft->module = module_at(draft->address);

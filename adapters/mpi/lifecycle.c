@@ -9,6 +9,11 @@
 static MPI_Comm private_world = MPI_COMM_NULL;
 static bool uses_sessions;
 
+__attribute__((constructor)) static void announce(void)
+{
+    instr_job_expect();
+}
+
 static void send_bytes(const struct transport *transport, int peer, const void *bytes, size_t size)
 {
     (void)transport;

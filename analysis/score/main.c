@@ -1,9 +1,12 @@
+#include "layout.h"
 #include "options.h"
 #include "remarks.h"
 #include "terminal.h"
+#include "where.h"
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool show_score(const struct options *options, const struct experiment *experiment, const struct filter *filter,
                        struct problem *problem)
@@ -35,11 +38,45 @@ static bool score_experiment(const struct options *options, struct problem *prob
     return ok;
 }
 
+static bool print_recovered(const char *directory, struct problem *problem)
+{
+    char trace[PATH_MAX + sizeof "/" TRACE_NAME ".otf2"];
+    snprintf(trace, sizeof trace, "%s/" TRACE_NAME ".otf2", directory);
+    struct experiment experiment;
+    struct problem unheard;
+    if (!experiment_recover(directory, problem))
+        return false;
+    bool has_profile = experiment_open(&experiment, directory, &unheard), has_trace = access(trace, F_OK) == 0;
+    put_plain(stdout, directory);
+    printf(" now has %s%s" FILE_RUN ".\n", has_profile ? FILE_PROFILE ", " : "", has_trace ? TRACE_NAME ".otf2, " : "");
+    if (has_profile) {
+        print_remarks(stdout, &experiment);
+        experiment_close(&experiment);
+    }
+    return true;
+}
+
+static bool use_snapshots(const struct options *options, struct problem *problem)
+{
+    char directory[PATH_MAX];
+    bool has_snapshots;
+    if (!experiment_find_snapshots(options->path, directory, &has_snapshots, problem))
+        return false;
+    if (!has_snapshots) {
+        put_plain(stdout, directory);
+        printf(" has no snapshots, as its job ran to the end: there is nothing %s.\n",
+               options->recovers ? "to recover" : "open");
+        return true;
+    }
+    return (!options->shows_where || print_where(directory, problem)) &&
+           (!options->recovers || print_recovered(directory, problem));
+}
+
 int main(int count, char **arguments)
 {
     struct options options = parse_options(count, arguments);
     struct problem problem;
-    bool ok = score_experiment(&options, &problem);
+    bool ok = (options.shows_where || options.recovers ? use_snapshots : score_experiment)(&options, &problem);
     if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
         ok = fail(&problem, "cannot write the output: %s", strerror(errno));
     if (!ok)

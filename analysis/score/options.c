@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 static const char help[] = "Usage: instr-score [-r] [-f FILTER] [-g [CRITERIA]] [-m] [-c N] [-s KEY] PATH\n"
+                           "       instr-score --where PATH\n"
+                           "       instr-score --recover PATH\n"
                            "Shows where a run's visits and time went, and how large its trace would be.\n"
                            "PATH is an experiment directory, a .cubex file, or a .otf2 file with a profile beside it.\n"
                            "\n"
@@ -25,6 +27,8 @@ static const char help[] = "Usage: instr-score [-r] [-f FILTER] [-g [CRITERIA]] 
                            "  -m           show mangled names, escaped for pasting into a filter\n"
                            "  -c N         allow for N hardware counters in the trace\n"
                            "  -s KEY       sort by maxbuffer (the default), totaltime, timepervisit, visits or name\n"
+                           "  --where      show where each thread of a running, hung or dead job stands\n"
+                           "  --recover    write a dead job's profile.cubex and trace from its snapshots\n"
                            "  -h, --help   show this help\n"
                            "  --version    show the version\n";
 
@@ -124,10 +128,12 @@ static void take_path(struct options *options, const char *path)
 
 struct options parse_options(int count, char **arguments)
 {
-    enum { OPERAND = 1, VERSION = 256 };
+    enum { OPERAND = 1, VERSION = 256, WHERE, RECOVER };
     static const struct option long_options[] = {
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, VERSION},
+        {"where", no_argument, NULL, WHERE},
+        {"recover", no_argument, NULL, RECOVER},
         {0},
     };
     struct options options = {.criteria = {.takes_usr = true, .least_buffer_percent = 1, .most_microseconds = 1}};
@@ -155,6 +161,12 @@ struct options parse_options(int count, char **arguments)
             break;
         case 's':
             options.sort_key = parse_sort_key(optarg);
+            break;
+        case WHERE:
+            options.shows_where = true;
+            break;
+        case RECOVER:
+            options.recovers = true;
             break;
         case 'h':
             fputs(help, stdout);

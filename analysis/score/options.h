@@ -6,7 +6,7 @@
 
 struct options {
     const char *path, *filter_path;
-    bool lists_regions, shows_mangled, generates_filter;
+    bool lists_regions, shows_mangled, generates_filter, shows_where, recovers;
     unsigned counters;
     enum sort_key sort_key;
     struct criteria criteria;

@@ -204,6 +204,10 @@ struct link_additions link_additions(const struct build *build, const struct arg
     struct link_additions additions = {.may_need_gomp = link.may_need_gomp};
     add_libraries(&additions.before, &link.first, &link.first_paths);
     add_libraries(&additions.after, &link.last, &link.last_paths);
+    /* It tells a reader of snapshots whether the file has been rebuilt since the run. */
+    WORDS_ADD(&additions.before, "-Wl,--build-id");
+    if (arguments_have(arguments, "-shared"))
+        WORDS_ADD(&additions.after, "-Xlinker", our_file("library-end.o"));
     if (hooks_are_apart(&link))
         WORDS_ADD(&additions.after, "-Xlinker", our_file("hooks-apart.o"));
     if (build->compiler.family == FAMILY_GCC && arguments_have(arguments, "-flto*"))

@@ -107,6 +107,9 @@ void instr_function_leave(void *function, void *site, void *stack);
 uintptr_t instr_entry_hook(void);
 uintptr_t instr_exit_hook(void);
 
+/* The shared library that holds `code` is being closed, so the next may be given its addresses. */
+INSTR_EXPORT void instr_library_end(const void *code);
+
 /* ---- Metrics: values per call path, in the profile ---- */
 
 typedef struct metric *instr_metric;
@@ -232,8 +235,10 @@ INSTR_EXPORT struct instr_lock_turn instr_lock_leaving(const void *address);
 /* ---- The job ---- */
 
 /* Names the world rank and tag that the innermost open visit waits for, for those who look at a hung job. */
-enum { PEER_ANY = -1, TAG_ANY = -1 };
 INSTR_EXPORT void instr_waiting_for(int peer, int tag);
+
+/* Says that the program is linked to MPI, so that the user is told if it never joins. */
+INSTR_EXPORT void instr_job_expect(void);
 
 /* Collective, as soon as the processes can talk. Under INSTR_MERGE=offline only the rank and the size are used.
  * `transport` must last until instr_job_finish returns. */

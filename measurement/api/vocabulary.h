@@ -103,6 +103,9 @@ enum open_flag {
 enum io_flag { IO_WRITES = 1, IO_COLLECTIVE = 2, IO_NONBLOCKING = 4 };
 enum whence { WHENCE_START, WHENCE_CURRENT, WHENCE_END };
 
+/* What a thread may wait for that is no rank or tag. */
+enum { PEER_ANY = -1, TAG_ANY = -1 };
+
 /* The region that stands for the time during which recording is off. */
 #define PAUSE_REGION "MEASUREMENT OFF"
 

@@ -2,7 +2,7 @@
 add_library(experiment_base STATIC array.c collectives.c manifest.c output.c problem.c text.c wire.c)
 target_include_directories(experiment_base PUBLIC . ../api)
 
-add_library(experiment_model STATIC call_order.c definitions.c snapshot.c)
+add_library(experiment_model STATIC call_order.c definitions.c snapshot.c snapshot_files.c)
 target_link_libraries(experiment_model PUBLIC experiment_base)
 
 # The demangler comes from the C++ library's static core, as the program may have loaded another C++ library.
@@ -14,7 +14,7 @@ target_link_libraries(experiment_symbols PUBLIC experiment_base PRIVATE PkgConfi
 
 add_library(experiment_write STATIC
     write/anchor_write.c write/call_paths.c write/conclude.c write/cubex_write.c write/part.c write/part_directory.c
-    write/process_details.c write/region_names.c write/summary.c write/unify.c
+    write/oddities.c write/process_details.c write/region_names.c write/summary.c write/unify.c
     otf2/event_records.c otf2/trace_definitions.c otf2/trace_events.c otf2/trace_write.c)
 target_include_directories(experiment_write PUBLIC write PRIVATE otf2 ${OTF2_INCLUDE_DIR})
 target_link_libraries(experiment_write PUBLIC experiment_model experiment_symbols

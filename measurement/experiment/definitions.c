@@ -199,6 +199,22 @@ void definitions_pack(const struct definitions *definitions, struct writer *writ
     }
 }
 
+static unsigned kind_held(enum kind kind, size_t field)
+{
+    return shapes[kind].fields[field] == LABEL ? KIND_STRING : shapes[kind].fields[field];
+}
+
+def_id define_copy(struct definitions *into, const struct definitions *from, enum kind kind, def_id id,
+                   const struct mapping *mapping)
+{
+    uint32_t entry[MOST_FIELDS] = {0};
+    for (size_t field = 0; field < shapes[kind].width; field++) {
+        uint32_t value = fields_at(from, kind, id)[field];
+        entry[field] = kind_held(kind, field) < KIND_COUNT ? mapped(mapping, kind_held(kind, field), value) : value;
+    }
+    return define(into, kind, entry);
+}
+
 static def_id merge_entry(struct definitions *into, enum kind kind, struct reader *packed,
                           const struct mapping *mapping)
 {
@@ -209,7 +225,7 @@ static def_id merge_entry(struct definitions *into, enum kind kind, struct reade
     }
     uint32_t entry[MOST_FIELDS] = {0};
     for (size_t field = 0; field < shapes[kind].width; field++) {
-        unsigned holds = shapes[kind].fields[field] == LABEL ? KIND_STRING : shapes[kind].fields[field];
+        unsigned holds = kind_held(kind, field);
         if (holds < KIND_COUNT)
             entry[field] = mapped(mapping, holds, (def_id)get_below(packed, mapping->ids[holds].count + 1) - 1);
         else

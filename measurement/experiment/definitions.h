@@ -152,6 +152,10 @@ static inline def_id mapped(const struct mapping *mapping, enum kind kind, def_i
     return id < mapping->ids[kind].count ? mapping->ids[kind].items[id] : NO_ID;
 }
 
+/* Adds an entry of another set, other than a string. `mapping` has all that it refers to. */
+def_id define_copy(struct definitions *into, const struct definitions *from, enum kind kind, def_id id,
+                   const struct mapping *mapping);
+
 void definitions_pack(const struct definitions *definitions, struct writer *writer);
 
 /* Adds packed definitions to `into`, equal entries once. False if they are damaged or memory runs out. */

@@ -20,6 +20,7 @@
 #define WORK_DIRECTORY "snapshots"
 #define FILE_JOB WORK_DIRECTORY "/job"
 #define FILE_ENDED WORK_DIRECTORY "/ended"
+#define FILE_RESERVE WORK_DIRECTORY "/reserve"
 #define SNAPSHOT_SUFFIX ".snapshot"
 #define FILE_SNAPSHOT WORK_DIRECTORY "/%u" SNAPSHOT_SUFFIX /* rank */
 #define FILE_EVENTS WORK_DIRECTORY "/%u.%u.events"         /* rank, thread */

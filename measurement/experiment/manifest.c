@@ -9,6 +9,7 @@
 
 enum { MOST_HOSTS = 32 };
 
+/* The work directory is the last. */
 static const struct {
     const char *name, *meaning;
 } files[] = {
@@ -20,7 +21,8 @@ static const struct {
     {TRACE_NAME ".def", "The trace's definitions."},
     {TRACE_NAME "/", "The trace's events, a file for each thread."},
     {WORK_DIRECTORY "/",
-     "What each rank has saved so far. It is removed when the files of a finished job are written."},
+     "What each rank has saved so far. `instr-score` reads it as it is; `instr-score --where` shows where each thread "
+     "stands, and `instr-score --recover` writes the ordinary files from it."},
 };
 
 struct subject {
@@ -63,10 +65,10 @@ static void print_facts(FILE *file, const struct manifest *manifest)
     fputs("- Written by: instr " INSTR_VERSION "\n", file);
 }
 
-static void print_files(FILE *file, const char *directory)
+static void print_files(FILE *file, const char *directory, bool is_final)
 {
     fputs("\n## Files\n\n- `" FILE_MANIFEST "`: This page.\n", file);
-    for (size_t i = 0; i < LENGTH(files); i++) {
+    for (size_t i = 0; i < LENGTH(files) - is_final; i++) {
         char path[PATH_MAX];
         if (snprintf(path, sizeof path, "%s/%s", directory, files[i].name) < PATH_MAX && access(path, F_OK) == 0)
             fprintf(file, "- `%s`: %s\n", files[i].name, files[i].meaning);
@@ -86,10 +88,10 @@ static void print_manifest(FILE *file, const void *data)
 {
     const struct subject *subject = data;
     const struct manifest *manifest = subject->manifest;
-    fprintf(file, "# An experiment measured by instr\n\nStatus: %s\n", manifest->status);
+    fprintf(file, MANIFEST_HEAD "%s\n", manifest->status);
     print_command(file, manifest->command);
     print_facts(file, manifest);
-    print_files(file, subject->directory);
+    print_files(file, subject->directory, manifest->is_final);
     print_section(file, "Notes", manifest->notes);
     print_section(
         file,

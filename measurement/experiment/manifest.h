@@ -6,9 +6,15 @@
 #include <stdint.h>
 #include <time.h>
 
+#define MANIFEST_HEAD "# An experiment measured by instr\n\nStatus: "
 #define STATUS_RUNNING "running"
 #define STATUS_COMPLETE "complete"
 #define STATUS_PARTIAL "partial (%s)"
+#define CAUSE_ON_RANK "%s on rank %u"
+
+#define NOTE_DIRECTORY_REMOVED                                                                                         \
+    "the experiment directory was removed or replaced during the run. The profile is whole, but any trace up to then " \
+    "is lost."
 
 struct lines {
     const char **items;
@@ -22,6 +28,7 @@ struct manifest {
     time_t start;
     double seconds;
     uint32_t ranks, fewest_threads, most_threads;
+    bool is_final; /* the work directory is about to go */
     struct lines hosts, throttled, notes;
 };
 

@@ -15,26 +15,7 @@
 
 enum raw_form { RAW_WIDE, RAW_ENTER, RAW_LEAVE, RAW_NARROW };
 enum { RAW_MOST_FIELDS = 8, RAW_LONGEST = 4 + 8 * (1 + RAW_MOST_FIELDS) /* bytes */ };
-
-static inline bool raw_enter_fits(uint32_t region, uint64_t delay)
-{
-    return !(region >> 16 | delay >> 14);
-}
-
-static inline uint32_t raw_enter(uint32_t region, uint64_t delay)
-{
-    return (uint32_t)delay << 18 | region << 2 | RAW_ENTER;
-}
-
-static inline bool raw_leave_fits(uint64_t delay)
-{
-    return !(delay >> 30);
-}
-
-static inline uint32_t raw_leave(uint64_t delay)
-{
-    return (uint32_t)delay << 2 | RAW_LEAVE;
-}
+enum { RAW_ENTER_REGIONS = 1 << 16, RAW_ENTER_SHIFT = 18, RAW_LEAVE_SHIFT = 2 /* of the delays */ };
 
 /* Gives the word after the event. */
 static inline uint32_t *raw_write(uint32_t *next, enum event event, uint64_t time, uint64_t delay,
@@ -69,13 +50,13 @@ static inline const uint32_t *raw_read(const uint32_t *next, const uint32_t *end
     uint32_t word = *next++;
     if ((word & 3) == RAW_ENTER) {
         raw->event = EVENT_ENTER;
-        raw->fields[0] = word >> 2 & 0xffff;
-        raw->time += word >> 18;
+        raw->fields[0] = word >> 2 & (RAW_ENTER_REGIONS - 1);
+        raw->time += word >> RAW_ENTER_SHIFT;
         return next;
     }
     if ((word & 3) == RAW_LEAVE) {
         raw->event = EVENT_LEAVE;
-        raw->time += word >> 2;
+        raw->time += word >> RAW_LEAVE_SHIFT;
         return next;
     }
     size_t count = word >> 10 & 0xf, size = (word & 3) == RAW_NARROW ? count : 2 + 2 * count;

@@ -8,7 +8,9 @@
 #include "files.h"
 #include "hash.h"
 #include "job/identity.h"
+#include "job/upkeep.h"
 #include "messages.h"
+#include "output.h"
 #include "settings.h"
 
 #include <dirent.h>
@@ -22,14 +24,11 @@
 
 #define DEFAULT_PREFIX "instr-"
 #define SHORT_ID "%08" PRIx32
-#define JOB_TEXT "%016" PRIx64 "\n"
 
 enum {
     PAUSE = 2 * MILLISECOND,
-    PATIENCE = 5000,       /* pauses, after which whoever we wait for counts as dead */
-    LOCKING_RANKS = 64,    /* enough to show life; more would burden the file system */
-    SPARE_ROOM = 96,       /* in a path, for suffixes and the files inside */
-    HIGH_DESCRIPTOR = 500, /* out of the way of programs that count on low numbers */
+    PATIENCE = 5000, /* pauses, after which whoever we wait for counts as dead */
+    SPARE_ROOM = 96, /* in a path, for suffixes and the files inside */
 };
 
 enum state { ABSENT, EMPTY, BEING_MADE, OURS, IN_USE, EARLIER, FOREIGN, UNREADABLE };
@@ -43,14 +42,14 @@ const char *directory_name(void)
 
 bool directory_path(char path[PATH_MAX], const char *format, ...)
 {
-    int size = snprintf(path, PATH_MAX, "%s/", current);
-    if (!*current || size >= PATH_MAX)
+    if (!*current || !format_text(path, PATH_MAX, "%s/", current))
         return false;
+    size_t size = strlen(path);
     va_list arguments;
     va_start(arguments, format);
-    size += vsnprintf(path + size, (size_t)(PATH_MAX - size), format, arguments);
+    bool fits = format_text_from(path + size, PATH_MAX - size, format, arguments);
     va_end(arguments);
-    return size < PATH_MAX;
+    return fits;
 }
 
 static void append_stamp(char name[PATH_MAX], time_t when, uint64_t id)
@@ -128,37 +127,20 @@ static bool is_empty(DIR *listing)
     return true;
 }
 
-static bool holds(int directory, const char *name)
-{
-    return faccessat(directory, name, F_OK, 0) == 0;
-}
-
-static bool is_locked(int directory)
-{
-    struct flock lock = {.l_type = F_WRLCK};
-    int file = openat(directory, FILE_JOB, O_RDONLY | O_CLOEXEC);
-    bool locked = file >= 0 && fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    if (file >= 0)
-        close(file);
-    return locked;
-}
-
 static enum state classify(DIR *listing, bool patient)
 {
     int directory = dirfd(listing);
     if (is_empty(listing))
         return EMPTY;
-    char owner[32], ours[32];
-    snprintf(ours, sizeof ours, JOB_TEXT, job.id);
-    bool has_owner = file_read(directory, FILE_JOB, owner, sizeof owner);
-    if (has_owner && strcmp(owner, ours) == 0)
+    enum ownership owner = directory_owner(directory, FILE_JOB);
+    if (owner == OWNER_US)
         return OURS;
-    if (has_owner && is_locked(directory))
-        return IN_USE;
-    if (!has_owner && patient && holds(directory, WORK_DIRECTORY))
+    if (owner == OWNER_OTHER)
+        return job_is_alive(directory, ".") ? IN_USE : EARLIER;
+    if (patient && file_exists(directory, WORK_DIRECTORY))
         return BEING_MADE;
-    bool has_settings = holds(directory, FILE_SETTINGS) || holds(directory, "scorep.cfg");
-    return has_settings && holds(directory, FILE_MANIFEST) ? EARLIER : FOREIGN;
+    bool has_settings = file_exists(directory, FILE_SETTINGS) || file_exists(directory, "scorep.cfg");
+    return has_settings && file_exists(directory, FILE_MANIFEST) ? EARLIER : FOREIGN;
 }
 
 /* Everything is read through one descriptor, as another process may rename the directory meanwhile. */
@@ -168,7 +150,8 @@ static enum state examine(const char *name, bool patient, struct stat *manifest)
     if (!listing)
         return errno == ENOENT ? ABSENT : UNREADABLE;
     enum state state = classify(listing, patient);
-    if (state == EARLIER && fstatat(dirfd(listing), FILE_MANIFEST, manifest, 0) != 0)
+    if (state == EARLIER && fstatat(dirfd(listing), FILE_MANIFEST, manifest, 0) != 0 &&
+        fstatat(dirfd(listing), FILE_JOB, manifest, 0) != 0)
         state = FOREIGN;
     closedir(listing);
     return state;
@@ -182,39 +165,12 @@ static bool rename_earlier(const char *name, const struct stat *manifest)
     return rename(name, aside) == 0 || errno == ENOENT || errno == ENOTEMPTY || errno == EEXIST;
 }
 
-/* Without locks in the file system a running job looks like a dead one, and is renamed like any earlier experiment. */
-static void keep_lock(int file)
-{
-    int high = fcntl(file, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-    if (high >= 0)
-        close(file);
-    fcntl(high >= 0 ? high : file, F_SETLK, &(struct flock){.l_type = F_RDLCK});
-}
-
-static bool write_job_file(void)
-{
-    char path[PATH_MAX], draft[PATH_MAX], text[32];
-    directory_path(path, FILE_JOB);
-    directory_path(draft, FILE_JOB DRAFT_SUFFIX);
-    int file = open(draft, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (file < 0 || !file_write_at(file, text, (size_t)snprintf(text, sizeof text, JOB_TEXT, job.id), 0))
-        return false;
-    keep_lock(file);
-    return rename(draft, path) == 0;
-}
-
 /* False if the rank is taken: by an earlier program of the same launch, or by the one that started this process. */
-static bool claim_rank(bool is_maker)
+static bool claim_rank(void)
 {
     char path[PATH_MAX];
     directory_path(path, FILE_SNAPSHOT, job.rank);
-    if (!file_claim(path) && errno == EEXIST)
-        return false;
-    directory_path(path, FILE_JOB);
-    int file = !is_maker && job.rank < LOCKING_RANKS ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (file >= 0)
-        keep_lock(file);
-    return true;
+    return file_claim(path) || errno != EEXIST;
 }
 
 static bool cannot(struct problem *problem, const char *verb, const char *name)
@@ -236,8 +192,7 @@ static bool settle(bool (*furnish)(struct problem *problem), const char *wanted,
         case EMPTY:
             directory_path(work, WORK_DIRECTORY);
             if (mkdir(work, 0777) == 0)
-                return furnish(problem) && claim_rank(true) &&
-                       (write_job_file() || cannot(problem, "write to", current));
+                return furnish(problem) && claim_rank() && (directory_take() || cannot(problem, "write to", current));
             if (errno != EEXIST)
                 return cannot(problem, "write to", current);
             break;
@@ -246,12 +201,15 @@ static bool settle(bool (*furnish)(struct problem *problem), const char *wanted,
             pauses++;
             break;
         case OURS:
-            if (claim_rank(false))
+            if (claim_rank()) {
+                directory_show_life();
                 return true;
+            }
             job_stand_alone();
             break;
         case IN_USE:
-            snprintf(current, sizeof current, "%.*s-" SHORT_ID, PATH_MAX - SPARE_ROOM, wanted, (uint32_t)job.id);
+            directory_move_to(wanted);
+            directory_step_aside();
             break;
         case EARLIER:
             if (!rename_earlier(current, &manifest))
@@ -285,14 +243,14 @@ bool directory_open(bool (*furnish)(struct problem *problem), struct problem *pr
 
 void directory_move_to(const char *name)
 {
-    snprintf(current, sizeof current, "%s", name);
+    format_text(current, sizeof current, "%s", name);
 }
 
 void directory_discard(const char *name)
 {
     char snapshot[32];
     snprintf(snapshot, sizeof snapshot, FILE_SNAPSHOT, 0U);
-    const char *files[] = {snapshot, FILE_JOB, FILE_FILTER, FILE_SETTINGS, FILE_MANIFEST};
+    const char *files[] = {snapshot, FILE_JOB, FILE_RESERVE, FILE_FILTER, FILE_SETTINGS, FILE_MANIFEST};
     int directory = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory < 0)
         return;

@@ -12,10 +12,10 @@ bool directory_open(bool (*furnish)(struct problem *problem), struct problem *pr
 /* Absolute; "" before there is one. */
 const char *directory_name(void);
 
-/* The path of a file in it. False if there is no directory, or the path is too long. */
+/* The path of a file in it, by the formats of format_text. False if there is no directory, or the path is too long. */
 __attribute__((format(printf, 2, 3))) bool directory_path(char path[PATH_MAX], const char *format, ...);
 
-/* Goes on in rank 0's directory, if the launcher did not let this process find it. */
+/* Goes on in another directory, such as rank 0's if the launcher did not let this process find it. */
 void directory_move_to(const char *name);
 
 /* Removes a directory that this process made and no longer uses, if it holds only what directory_open put there. */

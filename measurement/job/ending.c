@@ -1,177 +1,246 @@
 #include "job/ending.h"
 
+#include "clock.h"
 #include "collectives.h"
+#include "files.h"
 #include "job/directory.h"
 #include "job/identity.h"
-#include "job/snapshot.h"
+#include "job/saving.h"
 #include "job/synchronise.h"
+#include "job/writing.h"
 #include "location.h"
-#include "messages.h"
-#include "plugin_loader.h"
-#include "quiet.h"
+#include "process/background.h"
+#include "process/signals.h"
 #include "settings.h"
 
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+/* For this long after an ending was foreseen, its snapshot stands, and it is the cause of whatever ending follows. */
+#define AFTERMATH (3 * (uint64_t)SECOND)
+
+#define CAUSE_UNWRITTEN "not all files could be written; see instr-score --recover"
+
 static enum phase {
-    PHASE_OFF, /* nothing is measured, or this is the child of a fork */
+    PHASE_OFF, /* nothing is measured, or all is over */
     PHASE_ALONE,
-    PHASE_JOINED, /* between MPI_Init and MPI_Finalize */
-    PHASE_LEFT,   /* after MPI_Finalize, with the merge left to the last process that ends */
-    PHASE_WRITTEN,
+    PHASE_JOINED,  /* between MPI_Init and MPI_Finalize */
+    PHASE_WRITING, /* the experiment */
+    PHASE_LEFT,    /* after MPI_Finalize, with the merge left to the last process that ends */
+    PHASE_WRITTEN, /* after MPI_Finalize; only a process that goes on for long, or dies, saves more */
 } phase;
 
+static pid_t measured_process;
 static const struct transport *job_transport; /* NULL if the ranks do not merge over it */
-static struct lock turn;                      /* to write a snapshot */
+static bool expects_mpi, writing_failed;
+static uint64_t late_from; /* in PHASE_WRITTEN */
 
-static void stop_in_child(void)
-{
-    phase = PHASE_OFF;
-    locations_stop();
-}
+static struct {
+    const char *cause;
+    uint64_t time;
+    bool is_certain;
+} foreseen;
 
 void ending_prepare(void)
 {
-    phase = PHASE_ALONE;
-    pthread_atfork(NULL, NULL, stop_in_child);
+    measured_process = getpid();
+    poke(phase, PHASE_ALONE);
+    pthread_atfork(NULL, NULL, locations_stop);
 }
 
-/* Events that were spilled before MPI_Init follow the process to its true directory and rank. */
-static void take_place(const char *directory, uint32_t rank)
+static enum phase phase_here(void)
+{
+    return getpid() == measured_process ? peek(phase) : PHASE_OFF;
+}
+
+static void enter_phase(enum phase next, uint64_t pause)
+{
+    bool has_turn = saving_take_turn();
+    poke(phase, next);
+    saving_pause(pause);
+    if (has_turn)
+        saving_end_turn();
+}
+
+/* What was saved before MPI_Init follows the process to its true directory and rank. */
+static void take_place(const char *directory, struct job place)
 {
     char old_directory[PATH_MAX];
     snprintf(old_directory, sizeof old_directory, "%s", directory_name());
-    bool was_alone = job.size == 1, moves = strcmp(directory, old_directory) != 0;
-    uint32_t old_rank = job.rank;
+    struct job old = job;
     directory_move_to(directory);
-    job.rank = rank;
+    job = place;
     FOR_LOCATIONS(location) {
-        char from[2 * PATH_MAX], to[PATH_MAX];
-        snprintf(from, sizeof from, "%s/" FILE_EVENTS, old_directory, old_rank, location->id);
-        if (peek(location->stream.spilled) && directory_path(to, FILE_EVENTS, rank, location->id))
-            rename(from, to);
+        char from[PATH_MAX], to[PATH_MAX];
+        if (format_text(from, sizeof from, "%s/" FILE_EVENTS, old_directory, old.rank, location->id) &&
+            directory_path(to, FILE_EVENTS, job.rank, location->id))
+            file_rename(from, to);
     }
-    if (moves && was_alone)
+    if (old.size == 1 && strcmp(directory, old_directory) != 0)
         directory_discard(old_directory);
+}
+
+void instr_job_expect(void)
+{
+    expects_mpi = true;
 }
 
 void instr_job_join(const struct transport *transport)
 {
     struct guard guard;
-    if (phase != PHASE_ALONE || !guard_begin(&guard))
+    if (phase_here() != PHASE_ALONE || !guard_begin_long(&guard))
         return;
-    char directory[PATH_MAX] = "";
-    snprintf(directory, sizeof directory, "%s", directory_name());
+    struct {
+        uint64_t id;
+        char directory[PATH_MAX];
+    } shared = {job.id, ""};
+    snprintf(shared.directory, sizeof shared.directory, "%s", directory_name());
     if (strcmp(settings.merge, "mpi") == 0) {
         job_transport = transport;
-        broadcast(transport, directory, sizeof directory);
+        broadcast(transport, &shared, sizeof shared);
         if (settings.tracing)
             clocks_synchronise(transport);
     }
-    take_place(directory, (uint32_t)transport->rank);
-    job.size = (uint32_t)transport->size;
-    phase = PHASE_JOINED;
+    signal_mask mask = signals_hold(~FAULT_SIGNALS);
+    bool has_turn = saving_take_turn();
+    take_place(shared.directory, (struct job){shared.id, (uint32_t)transport->rank, (uint32_t)transport->size});
+    poke(phase, PHASE_JOINED);
+    saving_start_over();
+    if (has_turn)
+        saving_end_turn();
+    signals_restore(mask);
     guard_end(&guard);
 }
 
-static bool save(enum ending ending, const char *cause)
+/* Inside a guard. */
+static bool save(enum ending ending, const char *cause, uint64_t pause)
 {
-    lock_take(&turn);
-    bool saved = snapshot_save(ending, cause);
-    if (!saved)
-        instr_warn("cannot save the measurements in '%s': %s", directory_name(), strerrordesc_np(errno));
-    lock_release(&turn);
+    signal_mask mask = signals_hold(~FAULT_SIGNALS);
+    bool has_turn = saving_take_turn(),
+         saved = has_turn && saving_conclude(ending, cause || !writing_failed ? cause : CAUSE_UNWRITTEN);
+    if (has_turn) {
+        saving_pause(pause);
+        saving_end_turn();
+    }
+    signals_restore(mask);
     return saved;
 }
 
-/* Collective. False if it did not come to writing, so that each process should save its own snapshot instead. */
-static bool write_experiment(const struct transport *transport, enum ending ending, const char *cause)
+static bool save_or_warn(enum ending ending, const char *cause, uint64_t pause)
 {
-    const struct plugin *plugin = plugin_load();
-    struct writer snapshot = {0};
-    snapshot_write(&snapshot, ending, cause);
-    bool written = false;
-    if (all_agree(transport, plugin && !snapshot.failed) && plugin) {
-        struct quiet quiet;
-        struct problem problem = {""};
-        quiet_begin(&quiet);
-        written = plugin->write_experiment(directory_name(), snapshot.bytes, snapshot.size, transport, &problem);
-        quiet_end(&quiet);
-        if (*problem.text)
-            say("%s", problem.text);
+    bool saved = save(ending, cause, pause);
+    if (!saved && !writing_failed)
+        warn_of_unsaved(errno);
+    return saved;
+}
+
+/* Collective. A rank that waits here for the others is still saved by the clock, so that it shows in a hung job. */
+static bool write_and_note(const struct transport *transport, enum ending ending, const char *cause)
+{
+    enum phase before = phase;
+    all_agree(transport, true);
+    enter_phase(PHASE_WRITING, SAVING_NEVER);
+    if (!write_experiment(transport, ending, cause)) {
+        writing_failed = true;
+        enter_phase(before, SAVING_NEVER);
+        return false;
     }
-    free(snapshot.bytes);
-    if (written) {
-        streams_end();
-        phase = PHASE_WRITTEN;
-    }
-    return written;
+    late_from = clock_nanoseconds() + saving_interval();
+    enter_phase(PHASE_WRITTEN, saving_interval());
+    return true;
 }
 
 void instr_job_finish(void)
 {
     struct guard guard;
-    if (phase != PHASE_JOINED || !guard_begin(&guard))
+    if (phase_here() != PHASE_JOINED || !guard_begin_long(&guard))
         return;
-    phase = PHASE_LEFT;
     if (job_transport && settings.tracing)
         clocks_synchronise(job_transport);
-    if (!job_transport || !write_experiment(job_transport, ENDING_CLEAN, NULL))
-        save(ENDING_CLEAN, NULL);
+    if (!job_transport || !write_and_note(job_transport, ENDING_CLEAN, NULL)) {
+        poke(phase, PHASE_LEFT);
+        save_or_warn(ENDING_CLEAN, NULL, saving_interval());
+    }
     guard_end(&guard);
+}
+
+static bool is_foreseen(void)
+{
+    return peek(foreseen.cause) && clock_nanoseconds() - peek(foreseen.time) < AFTERMATH;
+}
+
+void ending_foresee(const char *cause, enum outlook outlook)
+{
+    enum phase now = phase_here();
+    if (now == PHASE_OFF || (outlook == OUTLOOK_POSSIBLE && is_foreseen()))
+        return;
+    struct guard guard;
+    guard_begin(&guard);
+    if (outlook == OUTLOOK_CHOSEN && now >= PHASE_LEFT && !is_foreseen()) {
+        if (now == PHASE_LEFT || clock_nanoseconds() > late_from)
+            save(ENDING_CLEAN, NULL, AFTERMATH);
+    } else {
+        if (!is_foreseen()) {
+            poke(foreseen.cause, cause);
+            poke(foreseen.time, clock_nanoseconds());
+        }
+        if (outlook == OUTLOOK_CERTAIN)
+            poke(foreseen.is_certain, true);
+        bool is_final = peek(foreseen.is_certain) || now == PHASE_WRITING;
+        save(ENDING_EARLY, peek(foreseen.cause), is_final ? SAVING_NEVER : AFTERMATH);
+    }
+    guard_end(&guard);
+}
+
+void ending_averted(void)
+{
+    if (phase_here() == PHASE_OFF || peek(foreseen.is_certain))
+        return;
+    int error = errno;
+    poke(foreseen.cause, NULL);
+    if (phase != PHASE_WRITING && saving_take_turn()) {
+        saving_pause(0);
+        saving_end_turn();
+        background_wake();
+    }
+    errno = error;
 }
 
 void instr_job_abort(const char *cause)
 {
-    struct guard guard;
-    if (phase == PHASE_OFF || phase == PHASE_WRITTEN || !guard_begin(&guard))
+    ending_foresee(cause, OUTLOOK_CERTAIN);
+}
+
+static void end_unwritten(void)
+{
+    bool is_early = phase == PHASE_JOINED;
+    enum ending ending = is_early ? ENDING_EARLY : ENDING_CLEAN;
+    const char *cause = !is_early ? NULL : is_foreseen() ? foreseen.cause : "exit without MPI_Finalize";
+    if (expects_mpi && phase == PHASE_ALONE)
+        instr_warn("the program is linked to MPI but never called MPI_Init, so there is no MPI in the profile");
+    if (job.size == 1 && !is_early && !writing_failed && write_and_note(&(struct transport){.size = 1}, ending, cause))
         return;
-    save(ENDING_EARLY, cause);
-    guard_end(&guard);
-}
-
-/* Each process adds a byte to one file. Where appending is not atomic nobody may come last, and readers merge. */
-static bool is_last_to_end(void)
-{
-    char path[PATH_MAX];
-    int file = directory_path(path, FILE_ENDED) ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
-    if (file < 0)
-        return false;
-    bool is_last = write(file, ".", 1) == 1 && lseek(file, 0, SEEK_CUR) == job.size;
-    close(file);
-    return is_last;
-}
-
-static void merge_snapshots(void)
-{
-    const struct plugin *plugin = plugin_load();
-    struct problem problem;
-    struct quiet quiet;
-    quiet_begin(&quiet);
-    if (plugin && !plugin->merge_snapshots(directory_name(), &problem))
-        say("%s", problem.text);
-    quiet_end(&quiet);
+    if (save_or_warn(ending, cause, SAVING_NEVER) && !writing_failed && is_last_to_end())
+        merge_snapshots();
 }
 
 /* Instrumented code links to this library, so its destructors and exit handlers have run by now. */
 __attribute__((destructor)) static void end_process(void)
 {
-    if (phase == PHASE_OFF || phase == PHASE_WRITTEN)
+    if (phase_here() == PHASE_OFF)
         return;
+    /* From a signal handler nothing more is safe: the program may have been stopped inside malloc. */
+    const char *cause = peek(foreseen.is_certain) ? peek(foreseen.cause) : signal_being_handled();
     int error = errno;
     locations_stop();
-    enum ending ending = phase == PHASE_JOINED ? ENDING_EARLY : ENDING_CLEAN;
-    const char *cause = phase == PHASE_JOINED ? "exit without MPI_Finalize" : NULL;
-    if (job.size == 1) {
-        if (!write_experiment(&(struct transport){.size = 1}, ending, cause))
-            save(ending, cause);
-    } else if (save(ending, cause) && is_last_to_end()) {
-        merge_snapshots();
-    }
-    phase = PHASE_OFF;
+    if (cause)
+        ending_foresee(cause, OUTLOOK_CERTAIN);
+    else if (phase != PHASE_WRITTEN)
+        end_unwritten();
+    else if (clock_nanoseconds() > late_from || is_foreseen())
+        save(ENDING_CLEAN, NULL, SAVING_NEVER);
+    enter_phase(PHASE_OFF, SAVING_NEVER);
     errno = error;
 }

@@ -1,5 +1,18 @@
-/* How a measured process ends: with its job inside MPI_Finalize, or alone at exit. */
+/* How a measured process ends: with its job inside MPI_Finalize, alone at exit, or early. */
 #pragma once
 
 /* Once measuring has started. */
 void ending_prepare(void);
+
+enum outlook {
+    OUTLOOK_POSSIBLE, /* the program has a handler for the signal, and may go on */
+    OUTLOOK_CERTAIN,
+    OUTLOOK_CHOSEN, /* by the program, so that after MPI_Finalize it is no failure */
+};
+
+/* Saves what the process has, as `cause` is about to end it. `cause` is a literal. Safe in signal handlers and in the
+ * child of a vfork, and keeps errno. */
+void ending_foresee(const char *cause, enum outlook outlook);
+
+/* The process lives on after all. */
+void ending_averted(void);

@@ -8,6 +8,8 @@
 #include "job/directory.h"
 #include "job/identity.h"
 #include "job/synchronise.h"
+#include "job/upkeep.h"
+#include "manifest.h"
 #include "messages.h"
 #include "modules.h"
 #include "profile/metrics.h"
@@ -27,9 +29,13 @@
 
 static char *no_command[] = {"", NULL};
 static char **command = no_command;
+static struct utsname host;
+static pid_t process;
 
-void snapshot_note_command(int count, char **arguments)
+void snapshot_note_process(int count, char **arguments)
 {
+    uname(&host);
+    process = getpid();
     char **copy = count > 0 ? arena_allocate_anyway(((size_t)count + 1) * sizeof *copy) : NULL;
     for (int i = 0; copy && i < count && arguments[i]; i++) {
         copy[i] = arena_allocate_anyway(strlen(arguments[i]) + 1);
@@ -43,6 +49,11 @@ void snapshot_note_command(int count, char **arguments)
 char *const *snapshot_command(void)
 {
     return command;
+}
+
+const char *snapshot_host(void)
+{
+    return host.nodename;
 }
 
 static void put_numbers(struct writer *writer, const uint64_t *numbers, size_t count)
@@ -143,6 +154,10 @@ static void put_definitions(struct writer *writer)
         put_number(writer, RECORD_NOTE);
         put_text(writer, note->text);
     }
+    if (directory_was_lost()) {
+        put_number(writer, RECORD_NOTE);
+        put_text(writer, NOTE_DIRECTORY_REMOVED);
+    }
     for (char **argument = command; *argument; argument++) {
         put_number(writer, RECORD_ARGUMENT);
         put_text(writer, *argument);
@@ -151,12 +166,11 @@ static void put_definitions(struct writer *writer)
 
 static void put_process(struct writer *writer, enum ending ending, const char *cause)
 {
-    struct utsname host;
     struct moment now = clock_moment();
-    PUT(writer, RECORD_PROCESS, job.rank, job.size, (uint64_t)getpid(), ending, settings.profiling, settings.tracing,
+    PUT(writer, RECORD_PROCESS, job.rank, job.size, (uint64_t)process, ending, settings.profiling, streams_go_on(),
         clock_origin.ticks, now.ticks, now.nanoseconds - clock_origin.nanoseconds, job_time(clock_origin.nanoseconds),
         job_time(now.nanoseconds));
-    put_text(writer, uname(&host) == 0 ? host.nodename : "");
+    put_text(writer, host.nodename);
     put_text(writer, cause);
 }
 
@@ -193,17 +207,14 @@ bool snapshot_save(enum ending ending, const char *cause)
 {
     if (!directory_path(path, FILE_SNAPSHOT, job.rank) || !directory_path(draft, FILE_SNAPSHOT DRAFT_SUFFIX, job.rank))
         return false;
-    struct file_writer out = {{buffer, 0, sizeof buffer, drain_to_file, false},
-                              open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
-                              0};
+    struct file_writer out = {
+        {buffer, 0, sizeof buffer, drain_to_file, false}, file_open(draft, O_WRONLY | O_CREAT | O_TRUNC), 0};
     if (out.file < 0)
         return false;
     snapshot_write(&out.writer, ending, cause);
     bool written = !out.writer.failed && drain_to_file(&out.writer);
-    if (close(out.file) == 0 && written && rename(draft, path) == 0)
+    if (file_close(out.file) && written && file_rename(draft, path))
         return true;
-    int error = errno;
-    unlink(draft);
-    errno = error;
+    file_remove(draft);
     return false;
 }

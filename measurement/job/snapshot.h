@@ -1,13 +1,15 @@
 /* Snapshots: all that this process has measured, written as it stands, in the format of snapshot_format.h. Taking one
- * changes nothing, waits for no thread, and allocates only if the writer does. Call inside a guard. */
+ * changes nothing, waits for no thread, and allocates only if the writer does. Call inside a guard, or from the
+ * background thread. */
 #pragma once
 
 #include "snapshot_format.h"
 #include "wire.h"
 
 /* While the core starts. The arguments are copied, as programs change theirs. */
-void snapshot_note_command(int count, char **arguments);
+void snapshot_note_process(int count, char **arguments);
 char *const *snapshot_command(void); /* ends in NULL */
+const char *snapshot_host(void);
 
 /* `cause` says what ends the process, for ENDING_EARLY. */
 void snapshot_write(struct writer *writer, enum ending ending, const char *cause);

@@ -96,7 +96,10 @@ __attribute__((noinline)) static void leave_slow(uintptr_t function, uintptr_t s
     const struct node *node = peek(region->state) == STATE_CLOSED ? NULL : visit_that_ends(self, region, stack);
     if (node) {
         close_with_leftovers(self, node, clock_now());
-        throttle_count_visit(self);
+        if (self->awaits_sequel)
+            coroutine_note_exit(self, function);
+        else
+            throttle_count_visit(self);
     } else if (peek(region->state) != STATE_MEASURED && patch_is_due(self)) {
         patch_exit(self, region, site);
     }

@@ -52,7 +52,9 @@ instr_metric instr_metric_define(const char *name, const char *unit, const char 
 __attribute__((cold, noinline)) static void add_first_value(struct node *node, struct metric *metric, union value value)
 {
     struct guard guard;
-    struct node_value *entry = guard_begin(&guard) ? arena_allocate(sizeof *entry) : NULL;
+    if (!guard_begin_growth(&guard))
+        return;
+    struct node_value *entry = arena_allocate(sizeof *entry);
     if (entry) {
         *entry = (struct node_value){node->values, metric, value};
         publish(node->values, entry);

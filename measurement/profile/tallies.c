@@ -57,7 +57,9 @@ __attribute__((cold, noinline)) static struct tally_row *add_row(struct location
     struct tally_row draft = {
         .keys = {lasting_key(tally->spec.keys[0].type, key0), lasting_key(tally->spec.keys[1].type, key1)}};
     struct guard guard;
-    struct tally_row *row = guard_begin(&guard) ? arena_allocate(sizeof *row) : NULL;
+    if (!guard_begin_growth(&guard))
+        return NULL;
+    struct tally_row *row = arena_allocate(sizeof *row);
     if (row) {
         *row = draft;
         row = map_put(&self->tallies[tally->id], key0, key1, row) ? row : NULL;

@@ -93,7 +93,7 @@ struct node *tree_child(struct location *self, struct node *parent, struct regio
 {
     struct node *node = tree_find(self, parent, region->key);
     struct guard guard;
-    if (node || peek(region->state) != STATE_MEASURED || !guard_begin(&guard))
+    if (node || peek(region->state) != STATE_MEASURED || !guard_begin_growth(&guard))
         return node;
     node = add(self, (struct node){.key = region->key, .parent = parent, .region = region});
     if (node) {

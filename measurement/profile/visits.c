@@ -40,6 +40,15 @@ void visit_suspend(struct location *self, uint64_t time)
         stream_leave(&self->stream, time);
 }
 
+void visit_reopen(struct location *self, struct region *region, uintptr_t stack, uint64_t time)
+{
+    struct node *node = tree_child(self, self->top, region);
+    if (!node)
+        return;
+    node->stack = stack;
+    visit_open(self, node, time);
+}
+
 void visits_close_through(struct location *self, const struct node *node, uint64_t time)
 {
     while (self->top != node->parent)
@@ -55,13 +64,23 @@ void visits_close_beneath(struct location *self, const struct node *node, uint64
         visit_suspend(self, time);
     }
     visits_close_through(self, node, time);
-    while (count--) {
-        struct node *moved = tree_child(self, self->top, carried[count]->region);
-        if (moved) {
-            moved->stack = carried[count]->stack;
-            visit_open(self, moved, time);
-        }
-    }
+    while (count--)
+        visit_reopen(self, carried[count]->region, carried[count]->stack, time);
+}
+
+void visits_close_leftovers(struct location *self, const struct node *node, uint64_t time)
+{
+    bool is_paused = self->top != node && visit_is_pause(self->top) && !peek(locations_recording);
+    if (is_paused)
+        visit_suspend(self, time);
+    visits_close_through(self, node, time);
+    if (is_paused)
+        visit_reopen(self, peek(pause_region), 0, time);
+}
+
+bool visit_is_function(const struct node *node)
+{
+    return !node_is_floor(node) && region_without_parameters(node->region)->form == FORM_FUNCTION;
 }
 
 void visits_close_all(struct location *self, uint64_t time)

@@ -30,8 +30,14 @@ void visit_open(struct location *self, struct node *node, uint64_t time);
 void visit_close(struct location *self, uint64_t time);
 void visit_suspend(struct location *self, uint64_t time);
 
+/* Goes on with a suspended visit, under the top. */
+void visit_reopen(struct location *self, struct region *region, uintptr_t stack, uint64_t time);
+
 /* Closes `node` and everything that is open inside it. */
 void visits_close_through(struct location *self, const struct node *node, uint64_t time);
+
+/* The same, but a pause in the recording goes on. */
+void visits_close_leftovers(struct location *self, const struct node *node, uint64_t time);
 
 /* Closes `node` alone: what is open inside it goes on under its parent. */
 void visits_close_beneath(struct location *self, const struct node *node, uint64_t time);
@@ -42,6 +48,9 @@ void visits_close_all(struct location *self, uint64_t time);
 /* Closes what is on top and can never get its leave: a visit that began just as another thread patched the exit away,
  * or a pause that another thread has ended. */
 void visits_close_orphans(struct location *self);
+
+/* Whether `node` was opened by a hook, and so knows its place on the stack. */
+bool visit_is_function(const struct node *node);
 
 /* Whether `node` stands for the time during which recording is off. */
 bool visit_is_pause(const struct node *node);

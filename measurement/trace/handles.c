@@ -40,7 +40,7 @@ static instr_handle described_by(const struct handle *draft, const uint32_t *mem
     uint64_t first = hash_description(1, draft, members), second = hash_description(2, draft, members);
     struct handle *handle = map_get(&by_description, first, second);
     struct guard guard;
-    if (!handle && guard_begin(&guard)) {
+    if (!handle && guard_begin_growth(&guard)) {
         lock_take(&lock);
         handle = map_get(&by_description, first, second);
         if (!handle && (handle = add(draft, members)))

@@ -1,23 +1,37 @@
 #include "trace/stream.h"
 
 #include "arena.h"
+#include "clock.h"
 #include "files.h"
 #include "job/directory.h"
 #include "job/identity.h"
+#include "job/upkeep.h"
 #include "location.h"
 #include "settings.h"
 
 #include <string.h>
-#include <unistd.h>
+#include <sys/resource.h>
 
 /* Small enough to stay in the cache from one spill to the next. */
 enum { LARGEST_CHUNK = 256 << 10, CHUNKS_IN_MEMORY_CAP = 32, LOCK_TRIES = 1000 };
 
+/* The room for deferred events, which lies after the chunk. */
+enum { DEFERRED_WORDS = 1024 };
+
+/* OTF2 takes about three times the space of raw events, which lie beside it while it is written. */
+enum { CONVERSION_FACTOR = 3 };
+
 static bool all_have_ended;
+static uint64_t spilled_by_all;
 
 void streams_end(void)
 {
     poke(all_have_ended, true);
+}
+
+bool streams_go_on(void)
+{
+    return settings.tracing && !peek(all_have_ended);
 }
 
 bool instr_tracing(void)
@@ -25,18 +39,20 @@ bool instr_tracing(void)
     return settings.tracing;
 }
 
-/* The file is opened each time: thousands of threads must not use up the program's descriptors. */
-static bool write_chunk(const struct stream *stream, uint32_t thread, size_t size)
+/* The file is opened each time: thousands of threads must not use up the program's descriptors. If it has been removed,
+ * the trace starts anew with this chunk, whose first event has the time in full. */
+static bool write_chunk(struct stream *stream, uint32_t thread, size_t size)
 {
     char path[PATH_MAX];
     if (!size)
         return true;
-    int file =
-        directory_path(path, FILE_EVENTS, job.rank, thread) ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
+    int file = directory_path(path, FILE_EVENTS, job.rank, thread) ? file_open(path, O_WRONLY | O_CREAT) : -1;
     if (file < 0)
         return false;
+    if ((uint64_t)file_size(file) < stream->spilled)
+        poke(stream->spilled, 0);
     bool written = file_write_at(file, stream->chunk, size, (off_t)stream->spilled);
-    return close(file) == 0 && written;
+    return file_close(file) && written;
 }
 
 static size_t bytes_in_chunk(const struct stream *stream)
@@ -50,10 +66,11 @@ uint64_t stream_save(struct stream *stream, uint32_t thread)
     for (int tries = 0; !lock_try(&stream->lock); tries++) {
         if (tries == LOCK_TRIES)
             return peek(stream->spilled);
-        usleep(100);
+        clock_sleep(100 * MICROSECOND);
     }
     size_t size = bytes_in_chunk(stream);
-    uint64_t saved = stream->spilled + (!peek(all_have_ended) && write_chunk(stream, thread, size) ? size : 0);
+    bool written = !peek(all_have_ended) && write_chunk(stream, thread, size);
+    uint64_t saved = stream->spilled + (written ? size : 0);
     lock_release(&stream->lock);
     return saved;
 }
@@ -62,16 +79,28 @@ static bool take_chunk(struct stream *stream)
 {
     size_t size = settings.memory / CHUNKS_IN_MEMORY_CAP;
     size = size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
-    stream->chunk = arena_allocate_lines(size);
+    stream->chunk = arena_allocate_lines(size + DEFERRED_WORDS * sizeof *stream->chunk);
     if (stream->chunk)
         stream->end = stream->chunk + size / sizeof *stream->chunk;
     return stream->chunk;
 }
 
+/* A trace is of use only if it can still be converted. The other ranks' are taken to be as large as this one's. */
+static bool leaves_room(const struct stream *stream, size_t size)
+{
+    uint64_t all = __atomic_add_fetch(&spilled_by_all, size, __ATOMIC_RELAXED) * (job.size ? job.size : 1);
+    struct rlimit limit;
+    errno = EFBIG;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (stream->spilled + size) * (CONVERSION_FACTOR + 1) > limit.rlim_cur)
+        return false;
+    errno = ENOSPC;
+    return directory_has_room(all * CONVERSION_FACTOR + size);
+}
+
 static bool spill(struct stream *stream, uint32_t thread)
 {
     size_t size = bytes_in_chunk(stream);
-    if (!write_chunk(stream, thread, size)) {
+    if (!directory_upkeep() || !leaves_room(stream, size) || !write_chunk(stream, thread, size)) {
         instr_warn("cannot write the trace to '%s': %s. It ends here, while the profile goes on.", directory_name(),
                    strerrordesc_np(errno));
         return false;
@@ -89,6 +118,7 @@ __attribute__((cold, noinline)) static bool make_room(struct stream *stream)
     lock_take(&stream->lock);
     stream->has_ended = peek(all_have_ended) || !(stream->chunk ? spill(stream, self->id) : take_chunk(stream));
     publish(stream->next, stream->chunk);
+    stream->time = 0;
     if (stream->has_ended)
         stream->end = stream->chunk;
     lock_release(&stream->lock);
@@ -96,13 +126,55 @@ __attribute__((cold, noinline)) static bool make_room(struct stream *stream)
     return !stream->has_ended;
 }
 
+static bool has_room(struct stream *stream, size_t bytes)
+{
+    return likely((uintptr_t)stream->end - (uintptr_t)stream->next >= bytes) || make_room(stream);
+}
+
+/* With the time in full. The place is taken in one step, as another signal may come meanwhile. */
+__attribute__((cold)) static void defer(struct stream *stream, enum event event, uint64_t time, const uint64_t *fields,
+                                        size_t count)
+{
+    uint32_t words[RAW_LONGEST / sizeof(uint32_t)];
+    uint32_t size = (uint32_t)(raw_write(words, event, time, UINT64_MAX, fields, count) - words);
+    if (!stream->chunk || stream->has_ended || peek(stream->deferred_words) > DEFERRED_WORDS)
+        return;
+    uint32_t place = __atomic_fetch_add(&stream->deferred_words, size, __ATOMIC_RELAXED);
+    if (place + size <= DEFERRED_WORDS)
+        memcpy(stream->end + place, words, size * sizeof *words);
+    poke(stream->has_deferred, true);
+}
+
+/* If they did not all fit, none is kept: they would not nest. */
+__attribute__((cold)) static void bring_in_deferred(struct stream *stream)
+{
+    signal_mask mask = signals_hold(~FAULT_SIGNALS);
+    size_t count = stream->deferred_words;
+    if (count <= DEFERRED_WORDS && has_room(stream, count * sizeof *stream->next)) {
+        memcpy(stream->next, stream->end, count * sizeof *stream->next);
+        publish(stream->next, stream->next + count);
+        stream->time = 0;
+    }
+    stream->deferred_words = 0;
+    stream->has_deferred = false;
+    signals_restore(mask);
+}
+
 void stream_append(struct stream *stream, enum event event, uint64_t time, const uint64_t *fields, size_t count)
 {
-    if (unlikely((uintptr_t)stream->end - (uintptr_t)stream->next < RAW_LONGEST) && !make_room(stream))
+    if (unlikely(peek(stream->is_busy))) {
+        defer(stream, event, time, fields, count);
         return;
-    uint32_t *next = raw_write(stream->next, event, time, time - stream->time, fields, count);
-    stream->time = time;
-    publish(stream->next, next);
+    }
+    stream_set_busy(stream, true);
+    if (unlikely(peek(stream->has_deferred)))
+        bring_in_deferred(stream);
+    if (has_room(stream, RAW_LONGEST)) {
+        uint32_t *next = raw_write(stream->next, event, time, time - stream->time, fields, count);
+        stream->time = time;
+        publish(stream->next, next);
+    }
+    stream_set_busy(stream, false);
 }
 
 void stream_enter_slow(struct stream *stream, uint64_t region, uint64_t time)

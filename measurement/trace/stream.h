@@ -9,6 +9,9 @@
 struct stream {
     uint32_t *next, *end;
     uint64_t time; /* of the last event */
+    /* A signal handler that interrupts an event puts its own aside, and the next event brings them in. */
+    bool is_busy, has_deferred;
+    uint32_t deferred_words;
     uint32_t *chunk;
     uint64_t spilled; /* bytes in the file before the chunk */
     struct lock lock; /* against a snapshot, while the chunk is emptied */
@@ -25,30 +28,47 @@ void stream_append(struct stream *stream, enum event event, uint64_t time, const
 void stream_enter_slow(struct stream *stream, uint64_t region, uint64_t time);
 void stream_leave_slow(struct stream *stream, uint64_t time);
 
-static inline void stream_put(struct stream *stream, uint32_t word, uint64_t time)
+static inline void stream_set_busy(struct stream *stream, bool is_busy)
 {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    poke(stream->is_busy, is_busy);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+/* An event of one word, which holds its delay in the bits from `shift` up. False if it needs the slow path. */
+static inline bool stream_put(struct stream *stream, uint32_t word, unsigned shift, uint64_t time)
+{
+    if (unlikely(peek(stream->is_busy) | peek(stream->has_deferred)))
+        return false;
+    stream_set_busy(stream, true);
     uint32_t *next = stream->next;
-    *next = word;
-    stream->time = time;
-    publish(stream->next, next + 1);
+    uint64_t delay = time - stream->time;
+    bool fits = next != stream->end && !(delay >> (32 - shift));
+    if (likely(fits)) {
+        *next = word | (uint32_t)delay << shift;
+        stream->time = time;
+        publish(stream->next, next + 1);
+    }
+    stream_set_busy(stream, false);
+    return fits;
 }
 
 static inline void stream_enter(struct stream *stream, uint32_t region, uint64_t time)
 {
-    uint64_t delay = time - stream->time;
-    if (unlikely(stream->next == stream->end || !raw_enter_fits(region, delay)))
+    if (unlikely(region >= RAW_ENTER_REGIONS || !stream_put(stream, region << 2 | RAW_ENTER, RAW_ENTER_SHIFT, time)))
         stream_enter_slow(stream, region, time);
-    else
-        stream_put(stream, raw_enter(region, delay), time);
 }
 
 static inline void stream_leave(struct stream *stream, uint64_t time)
 {
-    uint64_t delay = time - stream->time;
-    if (unlikely(stream->next == stream->end || !raw_leave_fits(delay)))
+    if (unlikely(!stream_put(stream, RAW_LEAVE, RAW_LEAVE_SHIFT, time)))
         stream_leave_slow(stream, time);
-    else
-        stream_put(stream, raw_leave(delay), time);
+}
+
+/* A signal handler jumps away, so that an event which it interrupted is never finished. */
+static inline void stream_abandon_event(struct stream *stream)
+{
+    stream_set_busy(stream, false);
 }
 
 /* Brings the file of `thread` up to date, from any thread or a signal handler. Gives the bytes that are safely in it.
@@ -57,3 +77,4 @@ uint64_t stream_save(struct stream *stream, uint32_t thread);
 
 /* No thread's file grows after this: the trace has been written. */
 void streams_end(void);
+bool streams_go_on(void);

@@ -17,8 +17,8 @@ def test_files_and_manifest(work, hello):
     directory = work / "my résultats"
     assert names(directory) == ["MANIFEST.md", "instr.cfg", "profile.cubex", "run.json"]
     manifest = (directory / "MANIFEST.md").read_text()
-    for fact in ("\nStatus: complete\n", f"{hello} 'two words'", f"Hosts: {socket.gethostname()}", "Ranks: 1", "Threads: 1",
-                 "Date: ", *(f"`{name}`: " for name in names(directory))):
+    for fact in ("\nStatus: complete\n", f"{hello} 'two words'", f"Hosts: {socket.gethostname()}", "Ranks: 1",
+                 "Threads: 1", "Date: ", *(f"`{name}`: " for name in names(directory))):
         assert fact in manifest
     run = json.loads((directory / "run.json").read_text())
     assert (run["format_version"], run["status"], run["command"]) == (1, "complete", [str(hello), "two words"])
@@ -33,7 +33,8 @@ def test_default_names_differ(work, hello):
 def test_a_trace_alone_and_nothing_at_all(work, hello):
     work.run(hello, env={"INSTR_ENABLE_PROFILING": "false"})
     assert names(work.path) == []
-    work.run(hello, env={"INSTR_ENABLE_PROFILING": "false", "INSTR_ENABLE_TRACING": "true", "INSTR_EXPERIMENT_DIRECTORY": "e"})
+    work.run(hello, env={"INSTR_ENABLE_PROFILING": "false", "INSTR_ENABLE_TRACING": "true",
+                         "INSTR_EXPERIMENT_DIRECTORY": "e"})
     assert names(work / "e") == ["MANIFEST.md", "instr.cfg", "run.json", "traces", "traces.def", "traces.otf2"]
 
 

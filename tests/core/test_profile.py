@@ -37,8 +37,9 @@ def test_times_agree_with_a_clock_of_the_kernel(work):
     profile = work.measure(build_tree(work, "gcc"), env={"INSTR_ENABLE_TRACING": "true"})
     trace = Trace(profile.directory)
     (events,) = trace.events.values()
-    assert (events[-1].time - events[0].time) / trace.ticks_per_second == pytest.approx(profile.root.total("time"), rel=0.05)
-    assert events[-1].time / trace.ticks_per_second == pytest.approx((work / "experiment/run.json").stat().st_mtime, abs=30)
+    first, last = (events[end].time / trace.ticks_per_second for end in (0, -1))
+    assert last - first == pytest.approx(profile.root.total("time"), rel=0.05)
+    assert last == pytest.approx((work / "experiment/run.json").stat().st_mtime, abs=30)
 
 
 def test_names_without_debug_information(work):

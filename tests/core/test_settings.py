@@ -40,8 +40,10 @@ def test_sizes_as_people_type_them(work, hello, value):
     assert (profile.by_region()["greet"], profile.process.stderr) == (1, "")
 
 
-@pytest.mark.parametrize("typed, meant", [("INSTR_TRACING", "INSTR_ENABLE_TRACING"), ("INSTR_THROTLE", "INSTR_THROTTLE"),
-                                          ("INSTR_FILTER_FILE", "INSTR_FILTERING_FILE")])
+@pytest.mark.parametrize("typed, meant", [
+    ("INSTR_TRACING", "INSTR_ENABLE_TRACING"), ("INSTR_THROTLE", "INSTR_THROTTLE"),
+    ("INSTR_FILTER_FILE", "INSTR_FILTERING_FILE"),
+])
 def test_an_unknown_variable_gets_the_nearest_name(work, hello, typed, meant):
     (message,) = work.measure(hello, env={typed: "1"}).process.stderr.splitlines()
     assert typed in message and message.endswith(f"{meant}?")

@@ -53,7 +53,8 @@ def test_the_manifest_and_the_score_name_what_was_throttled(work):
 
 
 def test_without_throttling_every_visit_is_exact(work):
-    profile = work.measure(work.build("gcc", "core/hot.c", "-pthread", options=OPTIONS), env={"INSTR_THROTTLE": "false"})
+    program = work.build("gcc", "core/hot.c", "-pthread", options=OPTIONS)
+    profile = work.measure(program, env={"INSTR_THROTTLE": "false"})
     assert (functions(profile), results(profile.process)[1]) == (EXACT, 0)
 
 
@@ -63,7 +64,8 @@ def test_filtered_functions_are_patched_away(work, plain_sums):
                            env={"INSTR_THROTTLE": "false", "INSTR_FILTERING_FILE": "filter"})
     sums, changed = results(profile.process)
     assert sums == plain_sums and changed >= 6
-    assert functions(profile) == {name: EXACT[name] for name in EXACT.keys() - {"tiny", "tiny_with_result", "low", "marked"}}
+    kept = EXACT.keys() - {"tiny", "tiny_with_result", "low", "marked"}
+    assert functions(profile) == {name: EXACT[name] for name in kept}
 
 
 def test_shared_hook_calls_of_a_foreign_object_are_left_alone(work):

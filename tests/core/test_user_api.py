@@ -56,7 +56,7 @@ def test_fixed_form_fortran(work):
     Trace(profile.directory).assert_agrees_with(profile)
 
 
-@pytest.mark.parametrize("compiler", ["g++"])
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_a_scope_ends_its_region(work, compiler):
     profile = work.measure(work.build(compiler, "core/scope.cpp", *STRICT, options=("--user", "--select=all")))
     assert profile.process.stderr == ""

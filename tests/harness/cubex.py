@@ -1,4 +1,4 @@
-"""A reader of CUBE4 profiles that shares no code with the product: Python's tar and XML readers, and the format's rules."""
+"""A reader of CUBE4 profiles that shares no code with the product, from Python's tar and XML readers."""
 import collections
 import dataclasses
 import pathlib

@@ -193,6 +193,6 @@ bool trace_write(struct part *part, const struct unified *unified, const struct 
     if (written || transport->rank)
         return written;
     remove_trace(directory);
-    return fail(problem, "cannot write the trace to '%s': %.200s", directory,
-                *first_error.text ? first_error.text : "a rank could not write its events");
+    return fail(problem, "cannot write the trace to '%s': %.200s. Its events are kept for instr-score --recover.",
+                directory, *first_error.text ? first_error.text : "a rank could not write its events");
 }

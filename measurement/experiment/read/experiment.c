@@ -3,6 +3,7 @@
 #include "layout.h"
 #include "manifest.h"
 #include "read_limits.h"
+#include "recovery.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -65,7 +66,8 @@ static bool read_run(struct experiment *experiment, struct problem *problem)
     return version > 0 || fail(problem, "%s: not written by instr: it has no format_version", path);
 }
 
-static bool open_directory(struct experiment *experiment, struct problem *problem)
+/* The files that were written, if any. */
+static bool open_files(struct experiment *experiment, struct problem *problem)
 {
     char path[PATH_MAX];
     if (!path_in(experiment, FILE_PROFILE, path, problem))
@@ -75,12 +77,40 @@ static bool open_directory(struct experiment *experiment, struct problem *proble
         struct problem cause = *problem;
         return has_profile && fail(problem, "%s; to read the profile without it, name %s", cause.text, path);
     }
-    if (!has_profile)
-        return fail(problem, "%s holds no " FILE_PROFILE "%s", experiment->directory,
-                    experiment->run ? ": was it measured with INSTR_ENABLE_PROFILING=false?"
-                                    : "; name an experiment directory or a .cubex file");
-    experiment->profile = cubex_open(path, problem);
-    return experiment->profile;
+    return !has_profile || (experiment->profile = cubex_open(path, problem));
+}
+
+static bool has_snapshots(const char *directory)
+{
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/" WORK_DIRECTORY, directory) < PATH_MAX && access(path, F_OK) == 0;
+}
+
+static bool lacks_profile(const struct experiment *experiment, struct problem *problem)
+{
+    if (!experiment->run && has_snapshots(experiment->directory))
+        return fail(problem, "%s: the job has not saved anything; it has only just started, or was killed then",
+                    experiment->directory);
+    return fail(problem, "%s holds no " FILE_PROFILE "%s", experiment->directory,
+                experiment->run ? ": was it measured with INSTR_ENABLE_PROFILING=false?"
+                                : "; name an experiment directory or a .cubex file");
+}
+
+/* A job that ends meanwhile takes its snapshots away, and has then written its files. */
+static bool open_directory(struct experiment *experiment, struct problem *problem)
+{
+    bool had_snapshots = has_snapshots(experiment->directory);
+    for (;;) {
+        bool is_open = open_files(experiment, problem) &&
+                       (!has_newer_snapshots(experiment) || recover_in_memory(experiment, problem)) &&
+                       (experiment->profile || lacks_profile(experiment, problem));
+        if (!had_snapshots || has_snapshots(experiment->directory))
+            return is_open;
+        had_snapshots = false;
+        cubex_close(experiment->profile);
+        json_decref(experiment->run);
+        *experiment = (struct experiment){.directory = experiment->directory};
+    }
 }
 
 /* A profile that was asked for by name is read whatever lies beside it. */
@@ -92,6 +122,28 @@ static bool open_named_profile(struct experiment *experiment, const char *path, 
     }
     experiment->profile = cubex_open(path, problem);
     return experiment->profile;
+}
+
+bool experiment_find_snapshots(const char *path, char directory[PATH_MAX], bool *has_any, struct problem *problem)
+{
+    struct stat status;
+    char copy[PATH_MAX], manifest[PATH_MAX + sizeof FILE_MANIFEST];
+    if (stat(path, &status) != 0)
+        return fail(problem, "%s: %s", path, strerror(errno));
+    snprintf(copy, sizeof copy, "%s", path);
+    snprintf(directory, PATH_MAX, "%s", S_ISDIR(status.st_mode) ? path : dirname(copy));
+    snprintf(manifest, sizeof manifest, "%s/" FILE_MANIFEST, directory);
+    *has_any = has_snapshots(directory);
+    return *has_any || access(manifest, F_OK) == 0 || fail(problem, "%s is no experiment directory", directory);
+}
+
+bool experiment_recover(const char *directory, struct problem *problem)
+{
+    struct experiment experiment = {.directory = strdup(directory)};
+    bool recovered = (experiment.directory || fail(problem, "out of memory")) && open_files(&experiment, problem) &&
+                     recover_files(&experiment, problem);
+    experiment_close(&experiment);
+    return recovered;
 }
 
 bool experiment_open(struct experiment *experiment, const char *path, struct problem *problem)

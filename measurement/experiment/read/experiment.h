@@ -4,6 +4,7 @@
 #include "cubex.h"
 
 #include <jansson.h>
+#include <limits.h>
 
 struct experiment {
     struct cubex *profile;
@@ -13,9 +14,15 @@ struct experiment {
 };
 
 /* `path` is an experiment directory, a .cubex file, or a .otf2 file with a profile beside it. After a failure there is
- * nothing to close. */
+ * nothing to close. A directory's snapshots are merged in where they are newer than its files. */
 bool experiment_open(struct experiment *experiment, const char *path, struct problem *problem);
 void experiment_close(struct experiment *experiment);
+
+/* The experiment directory that `path` is or lies in, and whether it has snapshots. */
+bool experiment_find_snapshots(const char *path, char directory[PATH_MAX], bool *has_any, struct problem *problem);
+
+/* Writes the ordinary files from a directory's snapshots. */
+bool experiment_recover(const char *directory, struct problem *problem);
 
 /* "complete", "running" or "partial (<why>)". Without run.json it is the first. */
 const char *experiment_status(const struct experiment *experiment);

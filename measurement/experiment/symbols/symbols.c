@@ -25,12 +25,16 @@ struct symbols {
     char *name, *mangled;
 };
 
-/* Of several names for one address, such as a constructor's, always the same comes first. */
+/* Of several names for one address, such as a constructor's, always the same comes first, and a public one before
+ * a library's internal ones. */
 static int by_address(const void *left, const void *right)
 {
     const struct function *first = left, *second = right;
     if (first->address != second->address)
         return first->address < second->address ? -1 : 1;
+    size_t first_marks = strspn(first->symbol, "_"), second_marks = strspn(second->symbol, "_");
+    if (first_marks != second_marks)
+        return first_marks < second_marks ? -1 : 1;
     return strcmp(first->symbol, second->symbol);
 }
 

@@ -6,7 +6,9 @@
 #include "summary.h"
 #include "trace_write.h"
 
-struct conclusion {
+#include <string.h>
+
+struct ending_job {
     struct part *part;
     const struct transport *transport;
     const char *directory;
@@ -14,7 +16,7 @@ struct conclusion {
     struct unified unified;
 };
 
-static bool write_profile(struct conclusion *job)
+static bool write_profile(struct ending_job *job)
 {
     struct output output = {0};
     if (!job->transport->rank)
@@ -26,7 +28,7 @@ static bool write_profile(struct conclusion *job)
 }
 
 /* The manifest comes last, as its status says that the rest is there. */
-static bool write_summary(struct conclusion *job)
+static bool write_summary(struct ending_job *job, bool has_all_files)
 {
     struct manifest summary = {0};
     struct output output = {0};
@@ -34,34 +36,42 @@ static bool write_summary(struct conclusion *job)
         output_open(&output, job->directory, FILE_RUN, job->problem);
     bool written =
         output_close(&output, run_json_write(job->part, &summary, job->transport, output.file), job->problem);
-    if (written)
-        remove_folder(job->directory, WORK_DIRECTORY);
+    summary.is_final = written && has_all_files && strcmp(summary.status, STATUS_COMPLETE) == 0;
     written = written && manifest_write(job->directory, &summary, job->problem);
+    if (written && summary.is_final)
+        remove_folder(job->directory, WORK_DIRECTORY);
     summary_free(&summary);
     broadcast(job->transport, &written, sizeof written);
     return written;
 }
 
-static bool write_files(struct conclusion *job)
+static enum conclusion write_files(struct ending_job *job)
 {
     struct snapshot_process wanted = part_leader(job->part)->facts;
+    for (size_t i = 0; i < job->part->members.count; i++)
+        wanted.tracing &= job->part->members.items[i].is_missing || job->part->members.items[i].facts.tracing;
     broadcast(job->transport, &wanted, sizeof wanted);
     if (wanted.profiling && !write_profile(job))
-        return false;
+        return NOT_CONCLUDED;
     bool has_trace =
         !wanted.tracing || trace_write(job->part, &job->unified, job->transport, job->directory, job->problem);
     if (!has_trace && !job->transport->rank)
         part_note(job->part, part_text(job->part, job->problem->text));
-    return write_summary(job);
+    if (!write_summary(job, has_trace))
+        return NOT_CONCLUDED;
+    return has_trace ? CONCLUDED : CONCLUDED_BUT_TRACE;
 }
 
-bool conclude(struct part *part, const struct transport *transport, const char *directory, struct problem *problem)
+enum conclusion conclude(struct part *part, const struct transport *transport, const char *directory,
+                         struct problem *problem)
 {
     struct problem unheard;
-    struct conclusion job = {part, transport, directory, transport->rank ? &unheard : problem, {.row_count = 0}};
-    bool written =
-        (unify(part, transport, &job.unified) || fail(job.problem, "out of memory while merging the ranks' data")) &&
-        write_files(&job);
+    struct ending_job job = {part, transport, directory, transport->rank ? &unheard : problem, {.row_count = 0}};
+    enum conclusion conclusion = NOT_CONCLUDED;
+    if (unify(part, transport, &job.unified))
+        conclusion = write_files(&job);
+    else
+        fail(job.problem, "out of memory while merging the ranks' data");
     unified_free(&job.unified);
-    return written;
+    return conclusion;
 }

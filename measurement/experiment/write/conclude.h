@@ -4,9 +4,12 @@
 #include "part.h"
 #include "transport.h"
 
-/* Collective. True on all processes once the profile, run.json and the manifest stand; the work directory is then
- * gone.
- *
- * Rank 0's `problem` is filled in whenever something went wrong, so also for a trace that is missing from a result that
- * is otherwise good. It is left as it is otherwise. */
-bool conclude(struct part *part, const struct transport *transport, const char *directory, struct problem *problem);
+enum conclusion {
+    NOT_CONCLUDED,
+    CONCLUDED_BUT_TRACE, /* its raw events stay, for another try */
+    CONCLUDED,           /* the work directory is gone too, if the job is complete */
+};
+
+/* Collective, with the same result on all processes. Unless that is CONCLUDED, rank 0's `problem` says why. */
+enum conclusion conclude(struct part *part, const struct transport *transport, const char *directory,
+                         struct problem *problem);

@@ -1,6 +1,7 @@
 #include "part.h"
 
 #include "call_paths.h"
+#include "oddities.h"
 #include "process_details.h"
 #include "region_names.h"
 #include "symbols.h"
@@ -61,7 +62,7 @@ static void define_basics(struct part *part)
     define(&part->definitions, KIND_CALLPATH, &(struct callpath_def){NO_ID, NO_ID, NO_ID});
 }
 
-static struct member *add_member(struct part *part, struct snapshot_process facts)
+struct member *part_add_member(struct part *part, struct snapshot_process facts)
 {
     define_basics(part);
     struct process_def process = {.rank = facts.rank, .host = part_text(part, facts.host)};
@@ -72,14 +73,20 @@ static struct member *add_member(struct part *part, struct snapshot_process fact
     return part_check(part, ARRAY_PUSH(&part->members, member)) ? &part->members.items[part->members.count - 1] : NULL;
 }
 
+def_id part_add_thread(struct part *part, struct member *member, def_id name, uint64_t event_bytes, uint64_t last_tick)
+{
+    struct location_def location = {member->process, (uint32_t)member->threads.count, name};
+    def_id id = define(&part->definitions, KIND_LOCATION, &location);
+    part_check(part, ARRAY_PUSH(&member->threads, (struct member_thread){id, event_bytes, last_tick}));
+    return id;
+}
+
 static void add_thread(struct part *part, struct member *member, const struct snapshot_location *location)
 {
-    uint32_t number = (uint32_t)member->threads.count;
+    size_t number = member->threads.count;
     const char *kind = location->paradigm == PARADIGM_OPENMP ? "OMP" : "Pthread";
-    def_id name = number ? part_format(part, "%s thread %u", kind, number) : part_text(part, "Master thread");
-    def_id id = define(&part->definitions, KIND_LOCATION, &(struct location_def){member->process, number, name});
-    part_check(part,
-               ARRAY_PUSH(&member->threads, (struct member_thread){id, location->event_bytes, location->last_tick}));
+    def_id name = number ? part_format(part, "%s thread %zu", kind, number) : part_text(part, "Master thread");
+    part_add_thread(part, member, name, location->event_bytes, location->last_tick);
 }
 
 /* Scalasca expects the base name as the name, and the whole command as the mangled name. */
@@ -138,8 +145,12 @@ static void add_handle(struct part *part, struct member *member, const struct sn
     part_check(part, ARRAY_PUSH(&member->handles, added));
 }
 
-static void add_contents(struct part *part, struct member *member, const struct snapshot *snapshot)
+struct member *part_add_process(struct part *part, const struct snapshot *snapshot)
 {
+    struct member *member = part_add_member(part, snapshot->process);
+    if (!member)
+        return NULL;
+    note_oddities(part, snapshot);
     add_program(part, member, snapshot);
     for (size_t i = 0; i < snapshot->locations.count; i++)
         add_thread(part, member, &snapshot->locations.items[i]);
@@ -155,25 +166,22 @@ static void add_contents(struct part *part, struct member *member, const struct 
         add_call_paths(part, member, snapshot);
     if (!part->definitions.failed)
         part_check(part, (member->details = process_details(part, member, snapshot)));
+    return part->definitions.failed ? NULL : member;
 }
 
 bool part_add_snapshot(struct part *part, const void *bytes, size_t size, struct problem *problem)
 {
     struct snapshot snapshot;
-    bool is_read = snapshot_read(&snapshot, bytes, size, problem);
-    if (is_read && part->members.count &&
-        snapshot.process.rank <= part->members.items[part->members.count - 1].facts.rank)
-        is_read = fail(problem, "it is the snapshot of another rank");
-    struct member *member = is_read ? add_member(part, snapshot.process) : NULL;
-    if (member)
-        add_contents(part, member, &snapshot);
+    bool added = snapshot_read(&snapshot, bytes, size, problem) &&
+                 (part_add_process(part, &snapshot) || fail(problem, "out of memory"));
     snapshot_free(&snapshot);
-    return is_read && (!part->definitions.failed || fail(problem, "out of memory"));
+    return added;
 }
 
 void part_add_missing(struct part *part, uint32_t rank)
 {
-    struct member *member = add_member(part, (struct snapshot_process){.rank = rank, .host = "unknown", .cause = ""});
+    struct member *member =
+        part_add_member(part, (struct snapshot_process){.rank = rank, .host = "unknown", .cause = ""});
     if (!member)
         return;
     member->is_missing = true;

@@ -60,13 +60,31 @@ struct part {
     ARRAY(struct cell) cells;
     ARRAY(struct member) members;
     ARRAY(struct module_symbols) modules;
+    bool is_alive; /* some process of the job still runs */
 };
 
 /* On failure the part is as good as before, but lacks this process. */
 bool part_add_snapshot(struct part *part, const void *bytes, size_t size, struct problem *problem);
 
+/* The member lasts until the next is added. NULL without memory. */
+struct member *part_add_process(struct part *part, const struct snapshot *snapshot);
+
+/* Ways to take part in the reading of a directory. Any may be zero. */
+struct part_hooks {
+    /* May add a rank from another source, and then returns true. `snapshot` is NULL if the rank has none. */
+    bool (*instead)(void *data, struct part *part, uint32_t rank, const struct snapshot *snapshot);
+    void (*after_adding)(void *data, struct member *member, const struct snapshot *snapshot);
+    void *data;
+    uint32_t least_ranks;
+};
+
 /* All the snapshots of an experiment directory. A rank without a readable one becomes a missing member and a note. */
-bool part_add_directory(struct part *part, const char *directory, struct problem *problem);
+bool part_add_directory(struct part *part, const char *directory, const struct part_hooks *hooks,
+                        struct problem *problem);
+
+/* For a process that comes from another source than a snapshot. The second gives the thread's location. */
+struct member *part_add_member(struct part *part, struct snapshot_process facts);
+def_id part_add_thread(struct part *part, struct member *member, def_id name, uint64_t event_bytes, uint64_t last_tick);
 
 void part_add_missing(struct part *part, uint32_t rank);
 void part_free(struct part *part);

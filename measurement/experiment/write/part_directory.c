@@ -1,92 +1,74 @@
-/* Finding the snapshots of an experiment directory. */
+/* One part from all the snapshots of an experiment directory. */
 #include "part.h"
 
 #include "layout.h"
+#include "output.h"
+#include "snapshot_files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Beyond this many ranks without any trace of them, the stated size of the job is not believed. */
 enum { MOST_MISSING = 1 << 16 };
 
-static bool rank_of(const char *name, uint32_t *rank)
-{
-    char *end;
-    unsigned long number = strtoul(name, &end, 10);
-    *rank = (uint32_t)number;
-    return *name >= '0' && *name <= '9' && number < MOST_RANKS && strcmp(end, SNAPSHOT_SUFFIX) == 0;
-}
+struct collection {
+    struct part *part;
+    const struct part_hooks *hooks;
+    uint32_t next_rank, ranks, missing;
+    bool has_data;
+    struct problem first_failure;
+};
 
-static int is_snapshot(const struct dirent *entry)
+static bool add_from_elsewhere(struct collection *collection, uint32_t rank, const struct snapshot *snapshot)
 {
-    uint32_t rank;
-    return rank_of(entry->d_name, &rank);
-}
-
-/* A snapshot is replaced by renaming, never changed, so mapping it is safe while the job runs. */
-static bool add_file(struct part *part, const char *directory, uint32_t rank, struct problem *problem)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" FILE_SNAPSHOT, directory, rank);
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
-    if (file < 0)
-        return fail(problem, "%s", strerror(errno));
-    size_t size = fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-    int error = errno;
-    close(file);
-    if (bytes == MAP_FAILED)
-        return fail(problem, "%s", size ? strerror(error) : "it has saved nothing");
-    bool added = part_add_snapshot(part, bytes, size, problem);
-    munmap(bytes, size);
+    const struct part_hooks *hooks = collection->hooks;
+    bool added = hooks->instead && hooks->instead(hooks->data, collection->part, rank, snapshot);
+    collection->has_data |= added;
     return added;
 }
 
-static void add_missing_below(struct part *part, uint32_t rank, uint32_t *missing)
+static void add_ranks_below(struct collection *collection, uint32_t limit)
 {
-    uint32_t next = part->members.count ? part->members.items[part->members.count - 1].facts.rank + 1 : 0;
-    for (; next < rank && *missing < MOST_MISSING; next++, ++*missing)
-        part_add_missing(part, next);
+    for (; collection->next_rank < limit && collection->missing < MOST_MISSING; collection->next_rank++) {
+        if (add_from_elsewhere(collection, collection->next_rank, NULL))
+            continue;
+        part_add_missing(collection->part, collection->next_rank);
+        collection->missing++;
+    }
 }
 
-bool part_add_directory(struct part *part, const char *directory, struct problem *problem)
+static void add_rank(void *data, uint32_t rank, const struct snapshot *snapshot, const char *cause)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" WORK_DIRECTORY, directory);
-    struct dirent **entries;
-    int count = scandir(path, &entries, is_snapshot, versionsort);
-    if (count < 0)
-        return fail(problem, "cannot read '%s': %s", path, strerror(errno));
-    uint32_t ranks = 0, missing = 0, failed_rank = 0;
-    int failures = 0;
-    struct problem cause = {"there is no snapshot"}, later_cause;
-    for (int i = 0; i < count; i++) {
-        uint32_t rank;
-        rank_of(entries[i]->d_name, &rank);
-        free(entries[i]);
-        add_missing_below(part, rank, &missing);
-        ranks = rank >= ranks ? rank + 1 : ranks;
-        if (add_file(part, directory, rank, failures ? &later_cause : &cause)) {
-            uint32_t stated = part->members.items[part->members.count - 1].facts.ranks;
-            ranks = stated > ranks ? stated : ranks;
-        } else if (!failures++) {
-            failed_rank = rank;
-        }
-    }
-    free(entries);
-    if (failures == count || part->definitions.failed)
-        return fail(problem, "no data in '%s': rank %u: %.800s", path, failed_rank, cause.text);
-    if (failures)
-        part_note(part, part_format(part, "No data from rank %u: %s.", failed_rank, cause.text));
-    add_missing_below(part, ranks, &missing);
+    struct collection *collection = data;
+    add_ranks_below(collection, rank);
+    collection->next_rank = rank + 1;
+    if (snapshot && snapshot->process.ranks > collection->ranks)
+        collection->ranks = snapshot->process.ranks;
+    if (add_from_elsewhere(collection, rank, snapshot))
+        return;
+    collection->has_data |= snapshot != NULL;
+    struct member *member = snapshot ? part_add_process(collection->part, snapshot) : NULL;
+    if (member && collection->hooks->after_adding)
+        collection->hooks->after_adding(collection->hooks->data, member, snapshot);
+    if (!snapshot)
+        part_add_missing(collection->part, rank);
+    if (!snapshot && !*collection->first_failure.text)
+        fail(&collection->first_failure, "no data from rank %u: %.800s", rank, cause);
+}
+
+bool part_add_directory(struct part *part, const char *directory, const struct part_hooks *hooks,
+                        struct problem *problem)
+{
+    struct collection collection = {.part = part, .hooks = hooks, .ranks = hooks->least_ranks};
+    part->is_alive = job_is_alive(AT_FDCWD, directory);
+    if (!snapshots_visit(directory, add_rank, &collection))
+        return fail(problem, "cannot read '%s/" WORK_DIRECTORY "': %s", directory, strerror(errno));
+    add_ranks_below(&collection, collection.ranks);
+    const char *failure = collection.first_failure.text;
+    if (!collection.has_data)
+        return fail(problem, "%s: %.900s", directory, *failure ? failure : "the job has not saved anything");
+    if (*failure)
+        part_note(part, part_text(part, failure));
     return !part->definitions.failed || fail(problem, "out of memory");
 }

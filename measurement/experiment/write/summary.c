@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Of several early endings, the first one is likely to have caused the others. */
-static def_id job_status(struct part *part)
+def_id job_status(struct part *part)
 {
     const struct member *first_to_end = NULL, *missing = NULL;
     bool is_unfinished = false;
@@ -26,8 +26,10 @@ static def_id job_status(struct part *part)
     if (first_to_end && part->members.count == 1)
         why = first_to_end->cause;
     else if (first_to_end)
-        why = part_format(part, "%s on rank %u", string_at(&part->definitions, first_to_end->cause),
+        why = part_format(part, CAUSE_ON_RANK, string_at(&part->definitions, first_to_end->cause),
                           first_to_end->facts.rank);
+    else if (part->is_alive && (is_unfinished || missing))
+        return part_text(part, STATUS_RUNNING);
     else if (is_unfinished)
         why = part_text(part, "killed");
     else if (missing)

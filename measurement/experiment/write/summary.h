@@ -5,6 +5,9 @@
 #include "part.h"
 #include "transport.h"
 
+/* As a string of the part. */
+def_id job_status(struct part *part);
+
 /* From the part that holds the job's definitions. Its strings are the part's. Free it whatever the result. */
 bool summary_make(struct part *part, struct manifest *summary);
 void summary_free(struct manifest *summary);

@@ -1,0 +1,269 @@
+#include "where.h"
+
+#include "process_details.h"
+#include "standings.h"
+#include "summary.h"
+#include "terminal.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { MOST_FRAMES = 40, MOST_WAITS = 16, MOST_RANGES = 24 };
+
+struct group {
+    const struct standing *first;
+    size_t count;
+};
+
+/* Rising numbers, as in "0-3,7". */
+struct ranges {
+    uint32_t first, last;
+    size_t printed;
+    bool is_open;
+};
+
+static void ranges_end(struct ranges *ranges)
+{
+    if (ranges->is_open && ranges->printed < MOST_RANGES)
+        printf(ranges->first == ranges->last ? "%s%u" : "%s%u-%u", ranges->printed ? "," : "", ranges->first,
+               ranges->last);
+    else if (ranges->is_open && ranges->printed == MOST_RANGES)
+        fputs(",...", stdout);
+    ranges->printed += ranges->is_open;
+    ranges->is_open = false;
+}
+
+static void ranges_add(struct ranges *ranges, uint32_t number)
+{
+    if (ranges->is_open && number - ranges->last > 1)
+        ranges_end(ranges);
+    ranges->first = ranges->is_open ? ranges->first : number;
+    ranges->last = number;
+    ranges->is_open = true;
+}
+
+/* How many threads, from the one at `from`, belong to one rank. */
+static size_t threads_of_rank(struct group group, size_t from)
+{
+    size_t end = from;
+    while (end < group.count && group.first[end].rank == group.first[from].rank)
+        end++;
+    return end - from;
+}
+
+static bool have_same_threads(struct group group, size_t one, size_t other)
+{
+    size_t count = threads_of_rank(group, one);
+    bool same = count == threads_of_rank(group, other);
+    for (size_t i = 0; same && i < count; i++)
+        same = group.first[one + i].thread == group.first[other + i].thread;
+    return same;
+}
+
+/* Ranks that follow each other with the same threads share a phrase. */
+static void print_members(struct group group)
+{
+    for (size_t from = 0, end, phrases = 0; from < group.count; from = end) {
+        if (phrases++ == MOST_RANGES) {
+            printf("; %zu more threads", group.count - from);
+            return;
+        }
+        size_t each = threads_of_rank(group, from);
+        for (end = from + each; end < group.count && have_same_threads(group, from, end);)
+            end += each;
+        struct ranges ranks = {0}, threads = {0};
+        printf("%s%s ", from ? "; " : "", end - from > each ? "ranks" : "rank");
+        for (size_t i = from; i < end; i += each)
+            ranges_add(&ranks, group.first[i].rank);
+        ranges_end(&ranks);
+        printf(", %s ", each > 1 ? "threads" : "thread");
+        for (size_t i = from; i < from + each; i++)
+            ranges_add(&threads, group.first[i].thread);
+        ranges_end(&threads);
+    }
+}
+
+static void print_frame(const struct definitions *definitions, def_id id, size_t repeats)
+{
+    const struct region_def *region = region_at(definitions, id);
+    fputs("    ", stdout);
+    put_plain(stdout, string_at(definitions, region->name));
+    if (region->line && !strchr(string_at(definitions, region->name), '@')) {
+        fputs("  (", stdout);
+        put_plain(stdout, basename(string_at(definitions, region->file)));
+        printf(":%u)", region->line);
+    }
+    printf(repeats > 1 ? "  [%zu deep]\n" : "\n", repeats);
+}
+
+/* Innermost first, as a debugger has it. */
+static void print_path(const struct definitions *definitions, def_id path)
+{
+    if (path == ROOT_CALLPATH)
+        puts("    outside any measured function");
+    for (size_t frames = 0; path != ROOT_CALLPATH; frames++) {
+        if (frames == MOST_FRAMES) {
+            puts("    ...");
+            return;
+        }
+        def_id region = callpath_at(definitions, path)->region;
+        size_t repeats = 0;
+        for (; callpath_at(definitions, path)->region == region; path = callpath_at(definitions, path)->parent)
+            repeats++;
+        print_frame(definitions, region, repeats);
+    }
+}
+
+static void print_waits(struct group group)
+{
+    size_t waits = 0;
+    for (const struct standing *each = group.first; each < group.first + group.count; each++) {
+        if (!each->is_waiting || waits++ >= MOST_WAITS)
+            continue;
+        printf(each->thread ? "  rank %u, thread %u" : "  rank %u", each->rank, each->thread);
+        printf(each->peer == PEER_ANY ? " waits for any rank" : " waits for rank %d", each->peer);
+        printf(each->tag == TAG_ANY ? ", any tag\n" : ", tag %d\n", each->tag);
+    }
+    if (waits > MOST_WAITS)
+        printf("  and %zu more wait\n", waits - MOST_WAITS);
+}
+
+static void print_group(const struct definitions *definitions, struct group group)
+{
+    putchar('\n');
+    print_members(group);
+    if (group.first->path == NO_ID) {
+        puts(": idle or ended");
+        return;
+    }
+    double least = group.first->seconds, most = least;
+    for (const struct standing *each = group.first; each < group.first + group.count; each++) {
+        least = each->seconds < least ? each->seconds : least;
+        most = each->seconds > most ? each->seconds : most;
+    }
+    printf(most - least < 0.1 ? ": for %.1f s in\n" : ": for %.1f to %.1f s in\n", least, most);
+    print_path(definitions, group.first->path);
+    print_waits(group);
+}
+
+static int by_path(const void *left, const void *right)
+{
+    const struct standing *first = left, *second = right;
+    if (first->path != second->path)
+        return first->path < second->path ? -1 : 1;
+    if (first->rank != second->rank)
+        return first->rank < second->rank ? -1 : 1;
+    return (first->thread > second->thread) - (first->thread < second->thread);
+}
+
+/* The odd ones out are what a user looks for, so they come first. */
+static int by_size(const void *left, const void *right)
+{
+    const struct group *first = left, *second = right;
+    if ((first->first->path == NO_ID) != (second->first->path == NO_ID))
+        return first->first->path == NO_ID ? 1 : -1;
+    if (first->count != second->count)
+        return first->count < second->count ? -1 : 1;
+    return (first->first->rank > second->first->rank) - (first->first->rank < second->first->rank);
+}
+
+static bool print_groups(struct standings *standings)
+{
+    struct standing *threads = standings->threads.items;
+    ARRAY(struct group) groups = {0};
+    qsort(threads, standings->threads.count, sizeof *threads, by_path);
+    bool has_room = true;
+    for (size_t i = 0; has_room && i < standings->threads.count; i++) {
+        if (i && threads[i].path == threads[i - 1].path)
+            groups.items[groups.count - 1].count++;
+        else
+            has_room = ARRAY_PUSH(&groups, (struct group){&threads[i], 1});
+    }
+    if (groups.items)
+        qsort(groups.items, groups.count, sizeof *groups.items, by_size);
+    for (size_t i = 0; i < groups.count; i++)
+        print_group(&standings->part.definitions, groups.items[i]);
+    free(groups.items);
+    return has_room;
+}
+
+/* Ranks are saved at different moments, so only waits that have lasted are taken to be at the same time. */
+static bool print_cycles(const struct standings *standings)
+{
+    const struct part *part = &standings->part;
+    size_t ranks = (size_t)part->members.items[part->members.count - 1].facts.rank + 1;
+    struct link {
+        size_t peer, walk; /* one more than a rank, or 0 */
+    } *links = calloc(ranks + 1, sizeof *links);
+    if (!links)
+        return false;
+    for (size_t i = 0; i < standings->threads.count; i++) {
+        const struct standing *each = &standings->threads.items[i];
+        if (each->is_waiting && each->seconds >= 1 && each->peer >= 0 && (size_t)each->peer < ranks)
+            links[each->rank + 1].peer = (size_t)each->peer + 1;
+    }
+    for (size_t start = 1, cycles = 0; start <= ranks && cycles < MOST_WAITS; start++) {
+        size_t at = start;
+        for (; at && !links[at].walk; at = links[at].peer)
+            links[at].walk = start;
+        if (!at || links[at].walk != start)
+            continue;
+        printf("%sLikely deadlock: rank %zu", cycles++ ? "" : "\n", at - 1);
+        size_t next = at, steps = 0;
+        do {
+            next = links[next].peer;
+            if (steps++ < MOST_WAITS || next == at)
+                printf("%s waits for rank %zu",
+                       steps == 1                ? ""
+                       : steps <= MOST_WAITS + 1 ? ", which"
+                                                 : ", and so on; the last",
+                       next - 1);
+        } while (next != at);
+        puts(".");
+    }
+    free(links);
+    return true;
+}
+
+static void print_ends(struct part *part)
+{
+    const struct member *members = part->members.items;
+    double now = (double)time(NULL);
+    for (size_t from = 0, end; from < part->members.count; from = end) {
+        def_id status = process_status(part, &members[from]);
+        uint64_t least = UINT64_MAX, most = 0, oldest = UINT64_MAX;
+        for (end = from; end < part->members.count && process_status(part, &members[end]) == status; end++) {
+            least = members[end].facts.nanoseconds < least ? members[end].facts.nanoseconds : least;
+            most = members[end].facts.nanoseconds > most ? members[end].facts.nanoseconds : most;
+            oldest = members[end].facts.last_time < oldest ? members[end].facts.last_time : oldest;
+        }
+        printf(end - from > 1 ? "  ranks %u-%u: " : "  rank %u: ", members[from].facts.rank,
+               members[end - 1].facts.rank);
+        bool was_running = !members[from].is_missing && members[from].facts.ending == ENDING_NONE;
+        put_plain(stdout, members[from].is_missing ? "no snapshot"
+                          : was_running            ? "running when last saved"
+                                                   : string_at(&part->definitions, status));
+        if (!members[from].is_missing)
+            printf(most - least < 100000000 ? ", %.1f s into the run" : ", %.1f to %.1f s into the run",
+                   (double)least / 1e9, (double)most / 1e9);
+        if (was_running && part->is_alive)
+            printf(" (up to %.0f s ago)", now + 1 - (double)oldest / 1e9);
+        putchar('\n');
+    }
+}
+
+bool print_where(const char *directory, struct problem *problem)
+{
+    struct standings standings = {0};
+    bool is_read = standings_read(&standings, directory, problem);
+    if (is_read) {
+        fputs("Status: ", stdout);
+        put_plain(stdout, string_at(&standings.part.definitions, job_status(&standings.part)));
+        putchar('\n');
+        print_ends(&standings.part);
+        is_read = (print_groups(&standings) && print_cycles(&standings)) || fail(problem, "out of memory");
+    }
+    standings_free(&standings);
+    return is_read;
+}

@@ -1,0 +1,112 @@
+#include "recovery.h"
+
+#include "conclude.h"
+#include "cubex_write.h"
+#include "layout.h"
+#include "snapshot_files.h"
+#include "summary.h"
+#include "written_ranks.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct transport alone = {.size = 1};
+
+struct comparison {
+    const json_t *run;
+    bool is_newer;
+};
+
+static void compare(void *data, uint32_t rank, const struct snapshot *snapshot, const char *cause)
+{
+    (void)rank, (void)cause;
+    struct comparison *comparison = data;
+    comparison->is_newer |= !comparison->run || (snapshot && snapshot_lead(comparison->run, snapshot) > 0);
+}
+
+bool has_newer_snapshots(const struct experiment *experiment)
+{
+    /* Files that were written while the job ran are out of date, if only in their status. */
+    bool was_running = strcmp(experiment_status(experiment), STATUS_RUNNING) == 0;
+    struct comparison comparison = {was_running ? NULL : experiment->run, false};
+    return snapshots_visit(experiment->directory, compare, &comparison) && comparison.is_newer;
+}
+
+static bool collect(struct part *part, const struct experiment *experiment, struct problem *problem)
+{
+    struct written_ranks written = {.run = experiment->run, .profile = experiment->profile};
+    struct part_hooks hooks = written_ranks_hooks(&written);
+    bool collected = part_add_directory(part, experiment->directory, &hooks, problem) &&
+                     written_ranks_add_values(&written, part, problem);
+    written_ranks_free(&written);
+    return collected;
+}
+
+static struct cubex *profile_of(struct part *part, const struct unified *unified, const char *name,
+                                struct problem *problem)
+{
+    FILE *file = tmpfile();
+    if (!file) {
+        fail(problem, "cannot make a temporary file: %s", strerror(errno));
+        return NULL;
+    }
+    bool written =
+        cubex_write(part, unified, &alone, file, problem) &&
+        ((fflush(file) == 0 && !ferror(file)) || fail(problem, "cannot write a temporary file: %s", strerror(errno)));
+    struct cubex *profile = written ? cubex_open_file(dup(fileno(file)), name, problem) : NULL;
+    fclose(file);
+    return profile;
+}
+
+static json_t *run_of(struct part *part)
+{
+    char *text = NULL;
+    size_t size = 0;
+    struct manifest summary = {0};
+    FILE *file = open_memstream(&text, &size);
+    bool written = file && summary_make(part, &summary) && run_json_write(part, &summary, &alone, file);
+    written &= file && fclose(file) == 0;
+    json_t *run = written ? json_loadb(text, size, 0, NULL) : NULL;
+    summary_free(&summary);
+    free(text);
+    return run;
+}
+
+bool recover_in_memory(struct experiment *experiment, struct problem *problem)
+{
+    struct part part = {0};
+    struct unified unified = {0};
+    struct cubex *profile = NULL;
+    json_t *run = NULL;
+    if (collect(&part, experiment, problem)) {
+        if (!unify(&part, &alone, &unified) || !(run = run_of(&part)))
+            fail(problem, "%s: out of memory while merging the snapshots", experiment->directory);
+        else
+            profile = profile_of(&part, &unified, experiment->directory, problem);
+    }
+    unified_free(&unified);
+    part_free(&part);
+    cubex_close(experiment->profile);
+    json_decref(experiment->run);
+    experiment->profile = profile;
+    experiment->run = run;
+    return profile;
+}
+
+bool recover_files(const struct experiment *experiment, struct problem *problem)
+{
+    struct part part = {0};
+    bool recovered = collect(&part, experiment, problem);
+    /* A trace that was written whole stands: its raw events are gone. */
+    char trace[PATH_MAX];
+    snprintf(trace, sizeof trace, "%s/" TRACE_NAME ".otf2", experiment->directory);
+    bool has_trace =
+        experiment->run && strcmp(experiment_status(experiment), STATUS_COMPLETE) == 0 && access(trace, F_OK) == 0;
+    for (size_t i = 0; has_trace && i < part.members.count; i++)
+        part.members.items[i].facts.tracing = false;
+    recovered = recovered && conclude(&part, &alone, experiment->directory, problem) == CONCLUDED;
+    part_free(&part);
+    return recovered;
+}

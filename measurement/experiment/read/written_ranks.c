@@ -1,0 +1,145 @@
+#include "written_ranks.h"
+
+#include "experiment.h"
+#include "manifest.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* run.json rounds. */
+#define SAME_SECONDS 1e-5
+
+static const json_t *process_in(const json_t *run, uint32_t rank)
+{
+    const json_t *process = json_array_get(json_object_get(run, "processes"), rank);
+    return json_integer_value(json_object_get(process, "pid")) ? process : NULL;
+}
+
+static double seconds_of(const json_t *process)
+{
+    double seconds = json_number_value(json_object_get(process, "seconds"));
+    return seconds > 0 && seconds < 1e9 ? seconds : 0;
+}
+
+double snapshot_lead(const json_t *run, const struct snapshot *snapshot)
+{
+    double lead = (double)snapshot->process.nanoseconds / 1e9 - seconds_of(process_in(run, snapshot->process.rank));
+    return fabs(lead) < SAME_SECONDS ? 0 : lead;
+}
+
+/* The profile has one root, named after the program, where a part has the nameless ROOT_CALLPATH. */
+static void take_definitions(struct written_ranks *written, struct part *part)
+{
+    static const enum kind kinds[] = {KIND_STRING, KIND_REGION, KIND_PARAMETER, KIND_CALLPATH, KIND_METRIC};
+    const struct definitions *theirs = cubex_definitions(written->profile);
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        for (def_id id = 0; id < count_of(theirs, kinds[i]); id++) {
+            bool is_root = kinds[i] == KIND_CALLPATH && callpath_at(theirs, id)->parent == NO_ID;
+            def_id ours = kinds[i] == KIND_STRING ? part_text(part, string_at(theirs, id))
+                          : is_root               ? ROOT_CALLPATH
+                                    : define_copy(&part->definitions, theirs, kinds[i], id, &written->ids);
+            part_check(part, ARRAY_PUSH(&written->ids.ids[kinds[i]], ours));
+        }
+    }
+    for (def_id id = 0; id < count_of(theirs, KIND_LOCATION); id++)
+        part_check(part, ARRAY_PUSH(&written->ids.ids[KIND_LOCATION], NO_ID));
+    const json_t *notes = json_object_get(written->run, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (json_is_string(json_array_get(notes, i)))
+            part_note(part, part_text(part, json_string_value(json_array_get(notes, i))));
+}
+
+static struct snapshot_process facts_of(const json_t *run, uint32_t rank, char *cause, size_t capacity)
+{
+    const json_t *process = process_in(run, rank);
+    const char *status = run_text(process, "status"), *why = strchr(status, '(');
+    snprintf(cause, capacity, "%.*s", why ? (int)strcspn(why + 1, ")") : 0, why ? why + 1 : "");
+    struct tm date = {0};
+    strptime(run_text(run, "date"), "%Y-%m-%dT%H:%M:%SZ", &date);
+    time_t start = timegm(&date);
+    return (struct snapshot_process){.rank = rank,
+                                     .ranks = (uint32_t)json_array_size(json_object_get(run, "processes")),
+                                     .ending = why                                    ? ENDING_EARLY
+                                               : strcmp(status, STATUS_COMPLETE) == 0 ? ENDING_CLEAN
+                                                                                      : ENDING_NONE,
+                                     .profiling = true,
+                                     .nanoseconds = (uint64_t)(seconds_of(process) * 1e9),
+                                     .first_time = start > 0 ? (uint64_t)start * 1000000000 : 0,
+                                     .host = run_text(process, "host"),
+                                     .cause = cause};
+}
+
+/* Locations stand in the order of their ranks. */
+static void take_threads(struct written_ranks *written, struct part *part, struct member *member)
+{
+    const struct definitions *theirs = cubex_definitions(written->profile);
+    for (; written->next_location < written->ids.ids[KIND_LOCATION].count; written->next_location++) {
+        const struct location_def *location = location_at(theirs, written->next_location);
+        uint32_t rank = process_at(theirs, location->process)->rank;
+        if (rank > member->facts.rank)
+            break;
+        if (rank == member->facts.rank)
+            written->ids.ids[KIND_LOCATION].items[written->next_location] =
+                part_add_thread(part, member, mapped(&written->ids, KIND_STRING, location->name), 0, 0);
+    }
+    if (!member->threads.count)
+        part_add_thread(part, member, NO_ID, 0, 0);
+}
+
+static bool add_rank(void *data, struct part *part, uint32_t rank, const struct snapshot *snapshot)
+{
+    struct written_ranks *written = data;
+    if (!written->profile || !count_of(cubex_definitions(written->profile), KIND_CALLPATH) ||
+        !process_in(written->run, rank) || (snapshot && snapshot_lead(written->run, snapshot) >= 0))
+        return false;
+    char cause[128];
+    struct member *member = part_add_member(part, facts_of(written->run, rank, cause, sizeof cause));
+    if (!member)
+        return false;
+    if (!written->ids.ids[KIND_STRING].count)
+        take_definitions(written, part);
+    member->program = mapped(&written->ids, KIND_REGION, callpath_at(cubex_definitions(written->profile), 0)->region);
+    const json_t *command = json_object_get(written->run, "command");
+    for (size_t i = 0; json_is_string(json_array_get(command, i)); i++)
+        part_check(part, ARRAY_PUSH(&member->command, part_text(part, json_string_value(json_array_get(command, i)))));
+    take_threads(written, part, member);
+    part_check(part, (member->details = json_dumps(process_in(written->run, rank), JSON_REAL_PRECISION(12))));
+    return true;
+}
+
+struct part_hooks written_ranks_hooks(struct written_ranks *written)
+{
+    return (struct part_hooks){add_rank, NULL, written,
+                               (uint32_t)json_array_size(json_object_get(written->run, "processes"))};
+}
+
+static void add_row(const struct written_ranks *written, struct part *part, def_id metric, def_id callpath,
+                    const union value *values)
+{
+    struct row_def entry = {mapped(&written->ids, KIND_METRIC, metric), mapped(&written->ids, KIND_CALLPATH, callpath)};
+    def_id row = define(&part->definitions, KIND_ROW, &entry);
+    for (def_id id = 0; row != NO_ID && id < written->ids.ids[KIND_LOCATION].count; id++) {
+        def_id location = mapped(&written->ids, KIND_LOCATION, id);
+        if (location != NO_ID && values[id].count)
+            part_check(part, ARRAY_PUSH(&part->cells, (struct cell){row, location, values[id]}));
+    }
+}
+
+bool written_ranks_add_values(struct written_ranks *written, struct part *part, struct problem *problem)
+{
+    union value *values = calloc(written->ids.ids[KIND_LOCATION].count + 1, sizeof *values);
+    bool is_read = true;
+    for (def_id metric = 0; part_check(part, values) && metric < written->ids.ids[KIND_METRIC].count; metric++)
+        for (def_id callpath = 0; is_read && callpath < written->ids.ids[KIND_CALLPATH].count; callpath++)
+            if (cubex_has_row(written->profile, metric, callpath) &&
+                (is_read = cubex_read(written->profile, metric, callpath, values, problem)))
+                add_row(written, part, metric, callpath, values);
+    free(values);
+    return is_read && (!part->definitions.failed || fail(problem, "out of memory"));
+}
+
+void written_ranks_free(struct written_ranks *written)
+{
+    mapping_free(&written->ids);
+}

@@ -1,0 +1,40 @@
+/* The guards of location.h. */
+#include "arena.h"
+#include "location.h"
+
+static bool begin(struct guard *guard, bool holds_signals)
+{
+    bool is_outermost = current_location != &location_unmeasured;
+    *guard = (struct guard){current_location, errno, holds_signals && is_outermost, 0};
+    if (guard->holds_signals)
+        guard->mask = signals_hold(~FAULT_SIGNALS);
+    /* A handler may have given the thread its location just now. */
+    guard->location = current_location;
+    current_location = &location_unmeasured;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return is_outermost;
+}
+
+bool guard_begin(struct guard *guard)
+{
+    return begin(guard, true);
+}
+
+bool guard_begin_growth(struct guard *guard)
+{
+    return !arena_is_exhausted() && begin(guard, true);
+}
+
+bool guard_begin_long(struct guard *guard)
+{
+    return begin(guard, false);
+}
+
+void guard_end(const struct guard *guard)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    current_location = guard->location;
+    if (guard->holds_signals)
+        signals_restore(guard->mask);
+    errno = guard->error;
+}

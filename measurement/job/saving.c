@@ -1,0 +1,130 @@
+#include "job/saving.h"
+
+#include "clock.h"
+#include "job/directory.h"
+#include "job/identity.h"
+#include "job/snapshot.h"
+#include "job/status.h"
+#include "job/upkeep.h"
+#include "process/background.h"
+#include "process/originals.h"
+#include "settings.h"
+#include "signal_mask.h"
+
+#include <errno.h>
+#include <ucontext.h>
+
+enum {
+    FIRST_DELAY = 50 * MILLISECOND,
+    SHARE_OF_RUN = 16,       /* an interval is this part of the time so far, */
+    LONGEST_SECONDS = 30,    /* between one second and this, */
+    RANKS_PER_STRETCH = 256, /* and longer in large jobs, to spare the file system */
+    REST_PER_WORK = 20,      /* after a slow snapshot */
+    PATIENCE_MILLISECONDS = 3000,
+};
+
+static struct lock turn;
+static uint64_t paused_until, young_since;
+
+bool saving_take_turn(void)
+{
+    for (int waited = 0; !lock_try(&turn); waited++) {
+        if (waited == PATIENCE_MILLISECONDS)
+            return false;
+        clock_sleep(MILLISECOND);
+    }
+    return true;
+}
+
+void saving_end_turn(void)
+{
+    lock_release(&turn);
+}
+
+void saving_pause(uint64_t nanoseconds)
+{
+    paused_until = nanoseconds == SAVING_NEVER ? SAVING_NEVER : clock_nanoseconds() + nanoseconds;
+}
+
+static uint64_t time_so_far(void)
+{
+    return clock_nanoseconds() - clock_origin.nanoseconds;
+}
+
+uint64_t saving_interval(void)
+{
+    uint64_t interval = time_so_far() / SHARE_OF_RUN, longest = (uint64_t)LONGEST_SECONDS * SECOND;
+    return (interval < SECOND ? SECOND : interval < longest ? interval : longest) * (1 + job.size / RANKS_PER_STRETCH);
+}
+
+static bool save(enum ending ending, const char *cause)
+{
+    if (!directory_upkeep())
+        return false;
+    if (ending != ENDING_NONE)
+        directory_free_reserve();
+    bool saved = snapshot_save(ending, cause);
+    int error = errno;
+    status_announce(cause);
+    errno = error;
+    return saved;
+}
+
+/* A small job is saved more often at first, so that even one that dies young leaves something. */
+static uint64_t save_by_the_clock(void)
+{
+    if (!lock_try(&turn))
+        return FIRST_DELAY;
+    uint64_t began = clock_nanoseconds(), pause = paused_until > began ? paused_until - began : 0;
+    if (!pause)
+        save(ENDING_NONE, NULL);
+    uint64_t interval = saving_interval(), rest = (clock_nanoseconds() - began) * REST_PER_WORK;
+    uint64_t age = clock_nanoseconds() - young_since + FIRST_DELAY;
+    if (job.size < RANKS_PER_STRETCH && age < interval)
+        interval = age;
+    saving_end_turn();
+    if (pause)
+        return pause < interval ? pause : interval;
+    return interval < rest ? rest : interval;
+}
+
+void saving_start_over(void)
+{
+    young_since = clock_nanoseconds();
+    background_wake();
+}
+
+void saving_start(void)
+{
+    young_since = clock_nanoseconds();
+    if (!job.rank)
+        snapshot_save(ENDING_NONE, NULL);
+    if (settings.snapshots)
+        background_start(job.size < RANKS_PER_STRETCH ? FIRST_DELAY : saving_interval(), save_by_the_clock);
+}
+
+static struct {
+    enum ending ending;
+    const char *cause;
+    bool saved;
+} request;
+
+static void serve_request(void)
+{
+    request.saved = save(request.ending, request.cause);
+}
+
+/* On a stack of our own: a program's signal stack has no room to spare. */
+bool saving_conclude(enum ending ending, const char *cause)
+{
+    static char stack[96 << 10];
+    static ucontext_t caller, saver;
+    request.ending = ending;
+    request.cause = cause;
+    getcontext(&saver);
+    saver.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    saver.uc_link = &caller;
+    makecontext(&saver, serve_request, 0);
+    ORIGINAL(swapcontext)(&caller, &saver);
+    return request.saved;
+}

@@ -1,0 +1,28 @@
+/* When snapshots are saved: at growing intervals, and as the process ends. One thread saves at a time. */
+#pragma once
+
+#include "snapshot_format.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* While the core starts. */
+void saving_start(void);
+
+/* Between these two nothing else is saved. The first is false if another thread has kept its turn for seconds. */
+bool saving_take_turn(void);
+void saving_end_turn(void);
+
+/* Saves soon, and at short intervals again, as the program now begins its real work. Call it in a turn. */
+void saving_start_over(void);
+
+/* No snapshot is saved by the clock for this long; SAVING_NEVER is for good. Call it in a turn. */
+#define SAVING_NEVER UINT64_MAX
+void saving_pause(uint64_t nanoseconds);
+
+/* How long work may go unsaved by now. */
+uint64_t saving_interval(void);
+
+/* Saves at once, and with a `cause` makes the manifest's status partial. Safe in signal handlers, on any stack. Call it
+ * in a turn. On failure errno says why. */
+bool saving_conclude(enum ending ending, const char *cause);

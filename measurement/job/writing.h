@@ -1,0 +1,16 @@
+/* Having the plug-in turn snapshots into the experiment's files. Call inside a guard. */
+#pragma once
+
+#include "snapshot_format.h"
+#include "transport.h"
+
+#include <stdbool.h>
+
+/* Collective. False if each process should save its own snapshot instead. */
+bool write_experiment(const struct transport *transport, enum ending ending, const char *cause);
+
+/* For processes that cannot talk: each says once that it has saved its last snapshot, and the last one merges them. */
+bool is_last_to_end(void);
+void merge_snapshots(void);
+
+void warn_of_unsaved(int error);

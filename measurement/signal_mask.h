@@ -1,0 +1,27 @@
+/* Holding signals back on the calling thread. These ask the kernel directly, keep errno, and are safe anywhere. */
+#pragma once
+
+#include <signal.h>
+#include <stdint.h>
+
+typedef uint64_t signal_mask;
+
+#define SIGNAL_BIT(number) ((signal_mask)1 << ((number)-1))
+
+/* A fault kills the process outright if its signal is held, so these never are. */
+#define FAULT_SIGNALS                                                                                           \
+    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | \
+     SIGNAL_BIT(SIGSYS))
+
+/* Gives the mask as it was. */
+signal_mask signals_hold(signal_mask more);
+void signals_restore(signal_mask mask);
+
+/* Writing can raise SIGPIPE or SIGXFSZ, and either would end the program. Between these calls they are held back, and
+ * those that our writes raised are discarded. */
+struct quiet {
+    signal_mask mask, pending;
+};
+
+void quiet_begin(struct quiet *quiet);
+void quiet_end(const struct quiet *quiet);
