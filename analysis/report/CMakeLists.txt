@@ -1,15 +1,32 @@
 # What instr-export needs as well.
-add_library(report_study STATIC base/arguments.c base/store.c base/words.c study/activity.c study/matching.c
-            study/names.c study/pass.c study/rows.c study/study.c study/tallies.c study/teams.c)
-target_include_directories(report_study PUBLIC base study)
-target_link_libraries(report_study PUBLIC analysis_common m)
+add_library(report_study STATIC
+    base/arguments.c base/destination.c base/store.c base/words.c
+    study/activity.c study/matching.c study/names.c study/pass.c study/rows.c study/study.c study/tallies.c study/teams.c
+    timeline/slices.c timeline/walk.c)
+target_include_directories(report_study PUBLIC base study timeline)
+target_link_libraries(report_study PUBLIC analysis_common analysis_trace m)
+
+# The assembler joins each list of files into one string.
+set(page_template page.html)
+set(page_style page.css)
+set(page_scripts common.js tables.js overview.js tree.js flame.js spread.js charts.js timeline_drawing.js timeline.js
+                 main.js)
+foreach(name page_template page_style page_scripts)
+    list(TRANSFORM ${name} PREPEND ${PROJECT_SOURCE_DIR}/share/report/)
+    list(APPEND assets ${${name}})
+    list(JOIN ${name} "\\\"\\n.incbin \\\"" files)
+    string(APPEND embeddings "EMBED(${name}, \".incbin \\\"${files}\\\"\\n\");\n")
+endforeach()
+configure_file(page/assets.c.in assets.c @ONLY)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/assets.c PROPERTIES OBJECT_DEPENDS "${assets}")
 
 add_executable(instr-report main.c options.c
     findings/dominant.c findings/files.c findings/findings.c findings/messages.c findings/ranks.c findings/search.c
     findings/threads.c
     output/screen.c output/scripts.c output/table.c
-    views/compare.c views/functions.c views/job.c views/later.c views/locations.c views/mpi.c views/openmp.c views/summary_screen.c
-    page/page.c)
+    page/page.c page/timeline_data.c page/tree_data.c ${CMAKE_CURRENT_BINARY_DIR}/assets.c
+    views/compare.c views/functions.c views/job.c views/later.c views/locations.c views/mpi.c views/openmp.c
+    views/summary_screen.c)
 target_include_directories(instr-report PRIVATE findings output page views)
 target_link_libraries(instr-report PRIVATE report_study)
 install(TARGETS instr-report DESTINATION bin)

@@ -1,6 +1,179 @@
 #include "page.h"
-void write_page(const struct study *s, const char *f)
+
+#include "assets.h"
+#include "destination.h"
+#include "job.h"
+#include "parts.h"
+#include "scripts.h"
+#include "tallies.h"
+#include "views.h"
+#include "words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_TABLE_ROWS = 500, MOST_THREAD_ROWS = 8192, MATRIX_SIDE = 128, MOST_NAME_BYTES = 400 };
+
+json_t *page_name(const char *name)
 {
-    (void)s;
-    (void)f;
+    int length = MOST_NAME_BYTES;
+    if (strlen(name) <= MOST_NAME_BYTES)
+        return json_clean_text(name);
+    while (length && (name[length] & 0xc0) == 0x80)
+        length--;
+    return json_clean_text(text_of("%.*s...", length, name));
+}
+
+enum share drawn_share(enum activity activity)
+{
+    return activity == ACTIVITY_TASK_STUB ? SHARE_OPENMP : activity == ACTIVITY_UNCOUNTED ? SHARE_MEASUREMENT : share_of(activity);
+}
+
+/* A call path is given as its place in the tree. */
+static json_t *json_table(const struct view_table *table, const uint32_t *places, bool is_prose)
+{
+    static const char *const types[] = {
+        [CELL_TEXT] = "text",       [CELL_PATH] = "path",   [CELL_INDEX] = "index",     [CELL_COUNT] = "count",
+        [CELL_SECONDS] = "seconds", [CELL_BYTES] = "bytes", [CELL_PERCENT] = "percent", [CELL_NUMBER] = "number"};
+    json_t *columns = json_array(), *rows = json_array();
+    for (size_t row = 0; row < table->row_count; row++)
+        json_array_append_new(rows, json_array());
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        if (!is_prose && !is_shown(table, i))
+            continue;
+        json_array_append_new(columns, json_pack("{so so ss sb}", "key", json_clean_text(column->key), "title",
+                                                 json_clean_text(column->title), "type", types[column->type],
+                                                 "isEstimate", column->flags & ESTIMATED));
+        for (size_t row = 0; row < table->row_count; row++) {
+            const struct cell *cell = cell_at(table, row, i);
+            json_array_append_new(json_array_get(rows, row),
+                                  cell->study               ? json_integer(places[(def_id)cell->number])
+                                  : cell->text && !is_prose ? page_name(cell->brief ? cell->brief : cell->text)
+                                                            : json_cell(table, row, i, true));
+        }
+    }
+    return json_pack("{ss ss ss? so so sI}", "key", table->key, "title", table->title, "note", table->note, "columns",
+                     columns, "rows", rows, "rowsCut", (json_int_t)table->rows_cut);
+}
+
+static json_t *json_views(const struct study *study, const uint32_t *places)
+{
+    static const struct {
+        const char *name;
+        view_function *function;
+    } views[] = {
+#define VIEW(name, description) {#name, name##_view},
+#include "views.def"
+#undef VIEW
+    };
+    json_t *all = json_object();
+    for (size_t i = 0; i < LENGTH(views); i++) {
+        view_function *view = views[i].function;
+        if (view == summary_view || view == tree_view || view == callers_view)
+            continue;
+        struct tables tables = {0};
+        view(study, &(struct view_options){0}, &tables);
+        json_t *list = json_array();
+        for (size_t k = 0; k < tables.count; k++) {
+            cut_table(tables.items[k], view == ranks_view || view == threads_view ? MOST_THREAD_ROWS : MOST_TABLE_ROWS);
+            json_array_append_new(list, json_table(tables.items[k], places, view == findings_view));
+        }
+        json_object_set_new(all, views[i].name, json_pack("{so ss?}", "tables", list, "missing", tables.missing));
+    }
+    return all;
+}
+
+/* In a large job, a cell stands for a block of ranks. */
+static json_t *json_matrix(const struct study *study)
+{
+    double ranks = study->ranks[study->rank_count - 1].number + 1.0;
+    ranks = larger(ranks, count_of(study->definitions, KIND_PROCESS));
+    double block = ceil(ranks / MATRIX_SIDE), (*sums)[2] = allocate((size_t)MATRIX_SIDE * MATRIX_SIDE, sizeof *sums);
+    FOR_RANKS(rank, study) {
+        const json_t *peers = json_object_get(rank->details, "mpi_matrix");
+        FOR_LIST(peer, peers) {
+            double to = number_in(peer, "to");
+            if (to < 0 || to >= ranks)
+                continue;
+            double *sum = sums[(size_t)(rank->number / block) * MATRIX_SIDE + (size_t)(to / block)];
+            sum[0] += number_in(peer, "messages");
+            sum[1] += number_in(peer, "bytes");
+        }
+    }
+    json_t *cells = json_array();
+    for (int i = 0; i < MATRIX_SIDE * MATRIX_SIDE; i++)
+        if (sums[i][0] > 0)
+            json_array_append_new(cells, json_pack("[iiII]", i / MATRIX_SIDE, i % MATRIX_SIDE,
+                                                   (json_int_t)smaller(0x1p62, sums[i][0]),
+                                                   (json_int_t)smaller(0x1p62, larger(0, sums[i][1]))));
+    free(sums);
+    return json_pack("{sI sI so}", "ranks", (json_int_t)ranks, "block", (json_int_t)block, "cells", cells);
+}
+
+/* Runs of [first rank, ranks, threads in each], which name the columns of a spread. */
+static json_t *json_layout(const struct study *study)
+{
+    json_t *runs = json_array();
+    for (uint32_t first = 0, end; first < study->rank_count; first = end) {
+        const struct rank *rank = &study->ranks[first];
+        for (end = first + 1; end < study->rank_count && study->ranks[end].thread_count == rank->thread_count &&
+                              study->ranks[end].number == rank->number + (end - first);)
+            end++;
+        json_array_append_new(runs, json_pack("[III]", (json_int_t)rank->number, (json_int_t)(end - first),
+                                              (json_int_t)rank->thread_count));
+    }
+    return runs;
+}
+
+static json_t *new_page_data(const struct study *study)
+{
+    uint32_t *places = NEW(uint32_t, study->path_count);
+    json_t *tree = new_tree_data(study, places), *shares = json_array();
+    for (enum share share = 0; share < SHARE_COUNT; share++)
+        json_array_append_new(shares, json_pack("{ss ss}", "key", share_keys[share], "word", share_words[share]));
+    json_t *data = json_pack("{ss so so so so so so so so so}", "version", INSTR_VERSION, "status",
+                             json_clean_text(experiment_status(&study->experiment)), "subtree",
+                             json_clean_text(study->selection->subtree ? study->selection->subtree : ""), "shares", shares,
+                             "figures", new_job_figures(study), "layout", json_layout(study), "tree", tree, "views",
+                             json_views(study, places), "matrix", json_matrix(study), "timeline",
+                             new_timeline_data(study));
+    free(places);
+    require_memory(data);
+    return data;
+}
+
+/* With no "<" in it, nothing in the data can end its script element. */
+static int put_data(const char *text, size_t size, void *file)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '<')
+            fputs("\\u003c", file);
+        else
+            putc_unlocked(text[i], file);
+    }
+    return 0;
+}
+
+/* Gives the rest of the template. */
+static const char *put_until(FILE *file, const char *template, const char *marker)
+{
+    const char *found = strstr(template, marker);
+    fwrite(template, 1, (size_t)(found - template), file);
+    return found + strlen(marker);
+}
+
+void write_page(const struct study *study, const char *name)
+{
+    FILE *file = destination_open(name);
+    json_t *data = new_page_data(study);
+    const char *rest = put_until(file, page_template, "@STYLE@");
+    fputs(page_style, file);
+    rest = put_until(file, rest, "@DATA@");
+    json_dump_callback(data, put_data, file, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    rest = put_until(file, rest, "@SCRIPTS@");
+    fputs(page_scripts, file);
+    fputs(rest, file);
+    json_decref(data);
+    destination_close();
 }

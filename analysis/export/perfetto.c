@@ -1,0 +1,106 @@
+#include "formats.h"
+
+#include "store.h"
+#include "terminal.h"
+#include "walk.h"
+#include "words.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+
+/* Viewers take 0 for the idle task, and want thread ids that are unique in the file. */
+struct writing {
+    FILE *file;
+    const struct definitions *definitions;
+    bool has_long_names;
+    const char **labels; /* by region: its name and category as members of an object */
+    def_id last_process;
+    const char *ids; /* the location's, likewise */
+};
+
+static const char *quoted(const char *text)
+{
+    json_t *string = json_string(text);
+    char *dumped = keep(json_dumps(string, JSON_ENCODE_ANY));
+    json_decref(string);
+    return dumped;
+}
+
+static void put_metadata(const struct writing *writing, const char *kind, const char *name, uint32_t order)
+{
+    fprintf(writing->file, ",\n{\"ph\":\"M\",%s,\"name\":\"%s_name\",\"args\":{\"name\":%s}}", writing->ids, kind,
+            quoted(name));
+    fprintf(writing->file, ",\n{\"ph\":\"M\",%s,\"name\":\"%s_sort_index\",\"args\":{\"sort_index\":%u}}", writing->ids,
+            kind, order);
+}
+
+static void begin(void *data, def_id id)
+{
+    struct writing *writing = data;
+    const struct definitions *definitions = writing->definitions;
+    const struct location_def *location = location_at(definitions, id);
+    const struct process_def *process = process_at(definitions, location->process);
+    writing->ids = text_of("\"pid\":%u,\"tid\":%u", location->process + 1,
+                           location->thread ? count_of(definitions, KIND_PROCESS) + id + 1 : location->process + 1);
+    if (location->process != writing->last_process)
+        put_metadata(writing, "process", text_of("Rank %u", process->rank), process->rank);
+    writing->last_process = location->process;
+    put_metadata(writing, "thread", string_at(definitions, location->name), location->thread);
+}
+
+/* Leaves the object open. */
+static void put_event(const struct writing *writing, char phase, int64_t time)
+{
+    fprintf(writing->file, ",\n{\"ph\":\"%c\",%s,\"ts\":%" PRId64 ".%03d", phase, writing->ids, time / 1000,
+            (int)(time % 1000));
+}
+
+static void enter(void *data, int64_t time, def_id id)
+{
+    struct writing *writing = data;
+    if (!writing->labels[id]) {
+        const struct region_def *region = region_at(writing->definitions, id);
+        const char *name = string_at(writing->definitions, region->name);
+        writing->labels[id] = text_of(",\"name\":%s,\"cat\":%s}", quoted(writing->has_long_names ? name : short_name(name)),
+                                      quoted(string_at(writing->definitions, region->paradigm)));
+    }
+    put_event(writing, 'B', time);
+    fputs(writing->labels[id], writing->file);
+}
+
+static void leave(void *data, int64_t time)
+{
+    const struct writing *writing = data;
+    put_event(writing, 'E', time);
+    fputc('}', writing->file);
+}
+
+/* A flow's ends bind to the visits that are open there. */
+static void message(void *data, int64_t time, const struct message_end *end)
+{
+    const struct writing *writing = data;
+    put_event(writing, end->is_send ? 's' : 'f', time);
+    fprintf(writing->file,
+            ",\"name\":\"message\",\"cat\":\"mpi\",\"id\":\"0x%" PRIx64 "\",\"bp\":\"e\",\"args\":{\"%s\":%u,\"tag\":%u,"
+            "\"bytes\":%" PRIu64 "}}",
+            end->id, end->is_send ? "to" : "from", end->peer, end->tag, end->bytes);
+}
+
+void export_perfetto(FILE *file, const char *source, const struct selection *selection, bool has_long_names)
+{
+    struct trace trace;
+    struct problem problem;
+    if (!trace_open(&trace, source, &problem))
+        give_up("%s", problem.text);
+    struct writing writing = {file, &trace.definitions, has_long_names,
+                              LASTING(const char *, count_of(&trace.definitions, KIND_REGION)), NO_ID, NULL};
+    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
+          "{\"ph\":\"M\",\"pid\":0,\"tid\":0,\"name\":\"version\",\"args\":{\"name\":\"instr " INSTR_VERSION "\"}}", file);
+    struct walk_result walked = walk_trace(&trace, selection, &(struct walker){&writing, begin, enter, leave, message, NULL, 0});
+    fputs("\n]}\n", file);
+    if (!walked.selected)
+        give_up("%s has none of the ranks that --ranks names", source);
+    if (walked.damage)
+        complain(walked.damage);
+    trace_close(&trace);
+}

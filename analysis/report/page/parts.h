@@ -1,0 +1,18 @@
+/* The parts of the page's data. share/report's scripts are their only reader. Each has a budget, so that the page of
+ * any experiment stays under 10 MB. */
+#pragma once
+
+#include "study.h"
+
+/* A name, cut if it is very long. */
+json_t *page_name(const char *name);
+
+/* The share in whose colour an activity is drawn. */
+enum share drawn_share(enum activity activity);
+
+/* The call tree with each path's spread. `places` gets each path's index in it, or that of the nearest caller that was
+ * kept. */
+json_t *new_tree_data(const struct study *study, uint32_t *places);
+
+/* {"missing": why} without a trace. */
+json_t *new_timeline_data(const struct study *study);

@@ -1,0 +1,207 @@
+#include "parts.h"
+
+#include "scripts.h"
+#include "slices.h"
+#include "walk.h"
+#include "words.h"
+
+#include <stdlib.h>
+
+enum { MOST_ROWS = 256, MOST_SLICES = 200000, MOST_MESSAGES = 20000, MOST_PATHS = 10000, MIX_STEPS = 10 };
+
+struct kept_end {
+    struct message_end end;
+    uint32_t row;
+    int64_t time;
+};
+
+struct timeline {
+    const struct definitions *definitions;
+    int64_t from, to;
+    size_t row_budget;
+
+    struct definitions paths; /* call paths of the trace's regions; 0 is idle time */
+    ARRAY(enum share) shares; /* by path */
+    json_t *rows;
+    int64_t resolution, last_time;
+
+    def_id location, path;
+    uint32_t unknown_depth; /* of visits beyond MOST_PATHS */
+    int64_t time;
+    struct slices slices;
+
+    ARRAY(struct kept_end) ends; /* those whose id has no bit of `thinning` */
+    uint64_t thinning, sends;
+};
+
+static void begin_row(void *data, def_id location)
+{
+    struct timeline *timeline = data;
+    timeline->location = location;
+    timeline->time = timeline->from;
+    timeline->slices = (struct slices){.budget = timeline->row_budget, .expected_length = timeline->to - timeline->from};
+}
+
+static void advance(struct timeline *timeline, int64_t time)
+{
+    slices_add(&timeline->slices, time - timeline->time, timeline->path, timeline->shares.items[timeline->path]);
+    timeline->time = time;
+}
+
+static void enter(void *data, int64_t time, def_id region)
+{
+    struct timeline *timeline = data;
+    advance(timeline, time);
+    def_id path = timeline->unknown_depth
+                      ? MOST_PATHS
+                      : define(&timeline->paths, KIND_CALLPATH, &(struct callpath_def){timeline->path, region, NO_ID});
+    if (path >= MOST_PATHS) {
+        timeline->unknown_depth++;
+        return;
+    }
+    if (path == timeline->shares.count) {
+        const struct definitions *definitions = timeline->definitions;
+        const struct region_def *defined = region_at(definitions, region);
+        PUSH(&timeline->shares,
+             drawn_share(activity_of(string_at(definitions, defined->name), string_at(definitions, defined->paradigm),
+                                     string_at(definitions, defined->role))));
+    }
+    timeline->path = path;
+}
+
+static void leave(void *data, int64_t time)
+{
+    struct timeline *timeline = data;
+    advance(timeline, time);
+    if (timeline->unknown_depth)
+        timeline->unknown_depth--;
+    else
+        timeline->path = callpath_at(&timeline->paths, timeline->path)->parent;
+}
+
+/* Thinning goes by id, so a message keeps both ends or none. */
+static void keep_message(void *data, int64_t time, const struct message_end *end)
+{
+    struct timeline *timeline = data;
+    timeline->sends += end->is_send;
+    if (end->id & timeline->thinning)
+        return;
+    PUSH(&timeline->ends, (struct kept_end){*end, (uint32_t)json_array_size(timeline->rows), time});
+    if (timeline->ends.count <= (size_t)2 * MOST_MESSAGES)
+        return;
+    timeline->thinning = 2 * timeline->thinning + 1;
+    size_t kept = 0;
+    for (size_t i = 0; i < timeline->ends.count; i++)
+        if (!(timeline->ends.items[i].end.id & timeline->thinning))
+            timeline->ends.items[kept++] = timeline->ends.items[i];
+    timeline->ends.count = kept;
+}
+
+/* 0 for an exact slice. Else 1 more than a number whose digits are the tenths of each share but the first. */
+static json_int_t mix_of(const struct slice *slice)
+{
+    json_int_t mix = 0;
+    double later = 0;
+    for (long share = SHARE_COUNT - 1, tenths_so_far = 0; slice->is_mixed && share > 0; share--) {
+        later += slice->shares[share];
+        long tenths = lround(smaller(1, later / (double)slice->length) * MIX_STEPS);
+        mix = mix * (MIX_STEPS + 1) + tenths - tenths_so_far;
+        tenths_so_far = tenths;
+    }
+    return slice->is_mixed + mix;
+}
+
+static void end_row(void *data)
+{
+    struct timeline *timeline = data;
+    slices_finish(&timeline->slices);
+    json_t *numbers = json_array();
+    for (size_t i = 0; i < timeline->slices.done.count; i++) {
+        const struct slice *slice = &timeline->slices.done.items[i];
+        json_array_append_new(numbers, json_integer(slice->length));
+        json_array_append_new(numbers, json_integer(slice->path));
+        json_array_append_new(numbers, json_integer(mix_of(slice)));
+    }
+    const struct location_def *location = location_at(timeline->definitions, timeline->location);
+    json_array_append_new(timeline->rows, json_pack("{sI sI so}", "rank",
+                                                    (json_int_t)process_at(timeline->definitions, location->process)->rank,
+                                                    "thread", (json_int_t)location->thread, "slices", numbers));
+    if (timeline->slices.quantum > timeline->resolution)
+        timeline->resolution = timeline->slices.quantum;
+    if (timeline->time > timeline->last_time)
+        timeline->last_time = timeline->time;
+    slices_free(&timeline->slices);
+}
+
+static int by_id_sends_first(const void *left, const void *right)
+{
+    const struct message_end *first = left, *second = right;
+    return first->id != second->id ? (first->id > second->id) - (first->id < second->id)
+                                   : second->is_send - first->is_send;
+}
+
+static json_t *json_messages(struct timeline *timeline)
+{
+    json_t *messages = json_array();
+    struct kept_end *ends = timeline->ends.items;
+    if (ends)
+        qsort(ends, timeline->ends.count, sizeof *ends, by_id_sends_first);
+    for (size_t i = 1; ends && i < timeline->ends.count; i++) {
+        const struct kept_end *send = &ends[i - 1], *receive = &ends[i];
+        if (send->end.id == receive->end.id)
+            json_array_append_new(messages, json_pack("[IIIII]", (json_int_t)send->row, (json_int_t)send->time,
+                                                      (json_int_t)receive->row, (json_int_t)(receive->time - send->time),
+                                                      (json_int_t)send->end.bytes));
+    }
+    return messages;
+}
+
+static void add_paths(const struct timeline *timeline, json_t *data)
+{
+    json_t *paths = json_array(), *names = json_object();
+    for (def_id id = 1; id < timeline->shares.count; id++) {
+        const struct callpath_def *path = callpath_at(&timeline->paths, id);
+        json_array_append_new(paths, json_pack("[IIi]", (json_int_t)path->parent, (json_int_t)path->region,
+                                               (int)timeline->shares.items[id]));
+        const char *name = string_at(timeline->definitions, region_at(timeline->definitions, path->region)->name);
+        json_object_set_new(names, text_of("%u", path->region), page_name(short_name(name)));
+    }
+    json_object_set_new(data, "paths", paths);
+    json_object_set_new(data, "names", names);
+}
+
+json_t *new_timeline_data(const struct study *study)
+{
+    struct trace trace;
+    struct problem problem;
+    if (!study->experiment.directory)
+        return json_pack("{ss}", "missing",
+                         "A profile alone has no timeline. Run with INSTR_ENABLE_TRACING=true, and name the experiment "
+                         "directory.");
+    if (!trace_open(&trace, study->source, &problem))
+        return json_pack("{so}", "missing", json_clean_text(problem.text));
+    const struct selection *selection = study->selection;
+    double length = (double)trace_nanoseconds(&trace, trace.length);
+    if (selection->from > 0 && selection->from * 1e9 >= length)
+        give_up("--from is beyond the end of the trace, which lasts %s", seconds_text(length / 1e9));
+    struct timeline timeline = {.definitions = &trace.definitions,
+                                .from = (int64_t)(selection->from * 1e9),
+                                .to = (int64_t)(selection->to > 0 ? smaller(length, selection->to * 1e9) : length),
+                                .row_budget = MOST_SLICES / (study->thread_count < MOST_ROWS ? study->thread_count : MOST_ROWS),
+                                .rows = json_array()};
+    define(&timeline.paths, KIND_CALLPATH, &(struct callpath_def){NO_ID, NO_ID, NO_ID});
+    PUSH(&timeline.shares, SHARE_IDLE);
+    struct walk_result walked = walk_trace(
+        &trace, selection, &(struct walker){&timeline, begin_row, enter, leave, keep_message, end_row, MOST_ROWS});
+    json_t *data = json_pack("{sI sI sI so so sI sI sI ss?}", "from", (json_int_t)timeline.from, "to",
+                             (json_int_t)timeline.last_time, "resolution", (json_int_t)timeline.resolution, "rows",
+                             timeline.rows, "messages", json_messages(&timeline), "sends", (json_int_t)timeline.sends,
+                             "thinning", (json_int_t)timeline.thinning + 1, "threads", (json_int_t)walked.selected,
+                             "damage", walked.damage);
+    add_paths(&timeline, data);
+    definitions_free(&timeline.paths);
+    free(timeline.shares.items);
+    free(timeline.ends.items);
+    trace_close(&trace);
+    return data;
+}

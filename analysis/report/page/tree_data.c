@@ -1,0 +1,117 @@
+#include "parts.h"
+
+#include "names.h"
+#include "progress.h"
+#include "rows.h"
+#include "scripts.h"
+#include "words.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_PATHS = 10000,
+    EXACT_VALUES = 900000, /* the costliest paths keep a value for each thread */
+    BINNED_VALUES = 500000,
+    LEVELS = 64 * 64, /* a value is two digits of base 64, between the row's least and largest */
+};
+
+static json_t *json_spread(const struct study *study, const double *row, uint32_t bins)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    uint32_t count = study->thread_count, least = 0, most = 0;
+    double min = row[0], max = row[0], sum = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        sum += row[i];
+        if (row[i] < min)
+            min = row[least = i];
+        if (row[i] > max)
+            max = row[most = i];
+    }
+    char *text = NEW(char, 2 * (size_t)bins + 1);
+    for (size_t bin = 0; bin < bins; bin++) {
+        double largest = min;
+        for (size_t i = bin * count / bins; i < (bin + 1) * count / bins; i++)
+            largest = larger(largest, row[i]);
+        long level = lround(smaller(1, ratio(largest - min, max - min)) * (LEVELS - 1));
+        text[2 * bin] = digits[level / 64];
+        text[2 * bin + 1] = digits[level % 64];
+    }
+    json_t *spread = json_pack("[oooiis]", json_number(min), json_number(sum / count), json_number(max), (int)least,
+                               (int)most, text);
+    free(text);
+    return spread;
+}
+
+static json_t *json_path(const struct study *study, def_id id, json_int_t parent, json_int_t function, uint32_t bins)
+{
+    const struct path *path = &study->paths[id];
+    double *row = new_self_row(study, id);
+    json_t *self = json_spread(study, row, bins), *total = json_null();
+    if (path->end > id + 1 && metric_at(study->definitions, study->time_metric)->is_inclusive) {
+        read_row(study, study->time_metric, id, row);
+        total = json_spread(study, row, bins);
+    }
+    free(row);
+    return json_pack("[IIiooooo o]", parent, function, (int)drawn_share(path->activity), json_number(path->total),
+                     json_number(path->self.sum), json_number(path->visits), self, total,
+                     path->brief == path->function->brief ? json_null() : page_name(path->brief));
+}
+
+/* For each path, its number of bins; 0 if it is left out. A caller is never cheaper than its callees. */
+static uint32_t *new_bins(const struct study *study)
+{
+    double *weights = NEW(double, study->path_count);
+    for (def_id id = study->path_count; id--;) {
+        const struct path *path = &study->paths[id];
+        if (path->is_selected)
+            weights[id] = larger(weights[id], larger(path->total, 1e-30));
+        if (path->parent != NO_ID)
+            weights[path->parent] = larger(weights[path->parent], weights[id]);
+    }
+    size_t *order = falling_order(weights, study->path_count);
+    uint32_t *bins = NEW(uint32_t, study->path_count);
+    uint32_t kept = study->path_count < MOST_PATHS ? study->path_count : MOST_PATHS;
+    uint64_t exact_values = 0;
+    for (uint32_t i = 0; i < kept && weights[order[i]] > 0; i++) {
+        uint32_t few = BINNED_VALUES / 2 / kept;
+        exact_values += (uint64_t)study->thread_count * (study->paths[order[i]].end > order[i] + 1 ? 2 : 1);
+        bins[order[i]] = exact_values <= EXACT_VALUES || study->thread_count < few ? study->thread_count : few;
+    }
+    free(order);
+    free(weights);
+    return bins;
+}
+
+json_t *new_tree_data(const struct study *study, uint32_t *places)
+{
+    enum { NAME_BYTES = 1000000 }; /* beyond them, only short names are kept */
+    json_t *paths = json_array(), *functions = json_array();
+    uint32_t *bins = new_bins(study), *function_places = NEW(uint32_t, study->function_count), left_out = 0;
+    size_t name_bytes = 0;
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        const struct function *function = path->function;
+        progress_show("Making the page", (double)id / study->path_count);
+        if (!bins[id]) {
+            places[id] = path->parent == NO_ID ? 0 : places[path->parent];
+            left_out += path->is_selected;
+            continue;
+        }
+        uint32_t *place = &function_places[function - study->functions];
+        if (!*place) {
+            json_t *whole = function->name != function->brief && name_bytes < NAME_BYTES ? page_name(function->name) : json_null();
+            name_bytes += json_string_length(whole);
+            json_array_append_new(functions, json_pack("[ooob]", page_name(function->brief), whole,
+                                                       page_name(source_text(function->file, function->line)),
+                                                       function->is_throttled));
+            *place = (uint32_t)json_array_size(functions);
+        }
+        places[id] = (uint32_t)json_array_size(paths);
+        json_array_append_new(paths, json_path(study, id, path->parent == NO_ID ? -1 : (json_int_t)places[path->parent],
+                                               *place - 1, bins[id]));
+    }
+    progress_end();
+    free(bins);
+    free(function_places);
+    return json_pack("{so so sI}", "paths", paths, "functions", functions, "leftOut", (json_int_t)left_out);
+}

@@ -1,0 +1,95 @@
+// The first part: the job, the findings, where the time went.
+const findings = records(findTable("findings", "findings"));
+const wholePercent = share => `${Math.round(100 * share)}%`;
+const verdict = factor => factor >= 0.8 ? "good" : factor >= 0.6 ? "fair" : "poor";
+const meter = share => element("span.meter", {}, element("i", {style: {width: wholePercent(Math.min(1, share))}}));
+
+function tiles() {
+  const {job, efficiency, overhead} = data.figures;
+  const tile = (title, value, remark, kind) =>
+    element("div.card.tile", {}, element("span", {}, title), element("strong", {class: kind ?? ""}, value), element("span", {}, remark));
+  const flaws = findings.filter(finding => finding.severity === "flaw");
+  const uncounted = job.wall_seconds - job.run_seconds;
+  return element("div.tiles", {},
+    tile("Run time", formats.seconds(job.run_seconds),
+      uncounted > job.run_seconds / 100 && `and ${formats.seconds(uncounted)} ${efficiency.mpi ? "to start and end MPI" : "not recorded"}`),
+    job.threads > 1 && tile("Parallel efficiency", wholePercent(efficiency.parallel), "of the threads' time is useful", verdict(efficiency.parallel)),
+    tile("Flaws found", flaws.length, flaws.length > 0 && `the first costs ${wholePercent(flaws[0].percent / 100)} of the run`),
+    job.memory_bytes > 0 && tile("Memory", formats.bytes(job.memory_bytes),
+      job.ranks > 1 && `${formats.bytes(job.most_memory_bytes)} on the largest rank`),
+    job.energy_joules > 0 && tile("Energy", inUnits(job.energy_joules, ["J", "kJ", "MJ", "GJ"], 1000),
+      `${formats.number(job.energy_joules / job.wall_seconds)} W on average`),
+    job.io_bytes_read + job.io_bytes_written > 0 && tile("I/O", formats.bytes(job.io_bytes_read + job.io_bytes_written),
+      `${formats.bytes(job.io_bytes_written)} of it written`),
+    tile("Overhead", overhead.estimated_percent < 0.1 ? "< 0.1%" : `~${formats.percent(overhead.estimated_percent)}`,
+      "of measuring, estimated", overhead.estimated_percent > 10 ? "poor" : null));
+}
+
+function timeSplit() {
+  const percent = share => data.figures.time[data.shares[share].key].percent;
+  const shares = data.shares.map((_, share) => share).filter(share => percent(share) >= 0.05);
+  return card("Where the threads' time went",
+    element("div.split", {"aria-hidden": true}, shares.map(share =>
+      element("div", {style: {width: `${percent(share)}%`, background: `var(--${data.shares[share].key})`}}))),
+    legend(shares, share => `${formats.percent(percent(share))} ${data.shares[share].word}`));
+}
+
+function efficiencyCard() {
+  const {efficiency, job} = data.figures;
+  const levels = [["Overall", efficiency]];
+  if (job.ranks > 1 && hasThreads) levels.push(["MPI", efficiency.mpi], ["OpenMP", efficiency.openmp]);
+  const factors = {parallel: "Parallel", load_balance: "= Load balance", communication: "× Communication"};
+  return job.threads > 1 && card("Efficiency", element("table.factors", {},
+    element("thead", {}, element("tr", {}, element("td"), Object.values(factors).map(title => element("th", {scope: "col"}, title)))),
+    element("tbody", {}, levels.filter(([, level]) => level).map(([title, level]) => element("tr", {},
+      element("th", {scope: "row"}, title),
+      Object.keys(factors).map(key => element(`td.${verdict(level[key])}`, {}, wholePercent(level[key]), meter(level[key]))))))),
+  note("POP's factors. 80% or more is good."),
+  note(efficiency.serialisation > 0 && `By the trace, MPI's communication is ${wholePercent(efficiency.serialisation)} serialisation × ${wholePercent(efficiency.transfer)} transfer.`));
+}
+
+function findingItem(finding) {
+  const source = finding.file ? ` (${finding.file.split("/").pop()}${finding.line ? `:${finding.line}` : ""})` : "";
+  const part = {threads: "ranks"}[finding.view] ?? finding.view;
+  const target = part === "ranks" && finding.rank !== null ? `#ranks/${finding.rank}` : `#${part}`;
+  const kind = finding.severity === "hint" ? "" : finding.percent >= 15 ? "poor" : "fair";
+  return element("li.finding", {},
+    element("div", {class: `cost ${kind}`}, element("strong", {}, `~${formats.seconds(finding.seconds)}`),
+      `${wholePercent(finding.percent / 100)} of the run`, meter(finding.percent / 100)),
+    element("div", {}, element("h3", {}, finding.title),
+      element("p.code", {}, pathText(nodes[finding.call_path], 6) + source),
+      element("p", {}, finding.evidence),
+      element("p", {}, element("b", {}, "Next: "), finding.advice),
+      element("p.links", {}, element("a", {href: `#tree/${finding.call_path}`}, "Show in the call tree"),
+        element("a", {href: target}, `Open “${parts[part].title}”`))));
+}
+
+function topFunctions() {
+  const table = findTable("flat", "functions");
+  const kept = ["function", "self_seconds", "self_percent", "rank_imbalance_percent"]
+    .map(key => table.columns.findIndex(column => column.key === key)).filter(index => index >= 0);
+  return card("Top functions", tableView({columns: kept.map(index => table.columns[index]),
+    rows: table.rows.slice(0, 8).map(row => kept.map(index => row[index]))}),
+  element("p.note", {}, "Sums over all threads. ", element("a", {href: "#flat"}, "All functions")));
+}
+
+function remarks() {
+  const {notes, overhead: {throttled}, job} = data.figures;
+  const names = throttled.slice(0, 12).map(name => name.replace(/\(.*/, "")).join(", ");
+  const facts = [["Command", job.command?.join(" ")], ["Date", job.date], ["Measured by", job.creator], ["CPU", job.cpu_model],
+    ["Throttled", names && `${names}${throttled.length > 12 ? " and more" : ""}. Their time counts as their callers'.`],
+    ...notes.map(text => ["Note", text])];
+  return facts.some(([, text]) => text) && card("About this run", factList(facts));
+}
+
+const factList = facts => element("dl.facts", {},
+  facts.filter(([, text]) => text).flatMap(([title, text]) => [element("dt", {}, title), element("dd", {}, text)]));
+
+function overviewPart() {
+  const list = findings.length
+    ? [element("ol.findings", {}, findings.map(findingItem)), note("~ marks an estimate.")]
+    : element("p.good", {}, "No known flaw costs 5% of the run or more.");
+  return {content: [tiles(), element("div.columns", {},
+    element("div.stack", {}, card("Findings, by the run time that could be won", list), remarks()),
+    element("div.stack", {}, timeSplit(), efficiencyCard(), topFunctions()))]};
+}

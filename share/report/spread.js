@@ -1,0 +1,82 @@
+// The selected call path, and its time on each rank and thread.
+function decodeSpread([min, mean, max, least, most, text]) {
+  const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  const values = Array.from({length: text.length / 2}, (_, index) =>
+    min + (max - min) * (64 * digits.indexOf(text[2 * index]) + digits.indexOf(text[2 * index + 1])) / (64 * 64 - 1));
+  return {min, mean, max, least, most, values};
+}
+
+/** Axes for one bar a thread, or a group of threads. Gives the plot's box and the height of a value. */
+function drawThreadAxes(context, width, height, max) {
+  const plot = {left: 62, width: width - 64, bottom: height - 22};
+  plot.y = value => plot.bottom - (plot.bottom - 10) * Math.max(0, value) / (max || 1);
+  for (let step = roundStep((max || 1) / 4), value = 0; value <= max; value += step) {
+    paint(context, palette.line, plot.left, Math.round(plot.y(value)), plot.width, 1);
+    write(context, palette.faint, formats.seconds(value), plot.left - 6, plot.y(value), "right");
+  }
+  const {ranks} = data.figures.job, isByThread = ranks === 1;
+  const every = Math.max(1, roundStep((isByThread ? threads.length : ranks) * 44 / plot.width));
+  threads.forEach(({rank, thread}, index) => {
+    const number = isByThread ? thread : rank;
+    if (number % every || (thread && !isByThread)) return;
+    let end = index + 1;
+    while (!isByThread && threads[end]?.rank === rank) end++;
+    write(context, palette.faint, number, plot.left + plot.width * (index + end) / 2 / threads.length, height - 9, "center");
+  });
+  write(context, palette.faint, isByThread ? "thread" : "rank", plot.left - 14, height - 9, "right");
+  return plot;
+}
+
+/** Where bar `index` of `count` lies: threads of one rank stand closer together. */
+function barSpan(plot, index, count) {
+  const step = plot.width / count, gap = step > 4 ? Math.min(step / 8, 6) : 0;
+  const isLast = hasThreads && count === threads.length && threads[index + 1]?.thread === 0;
+  return [plot.left + index * step + gap / 2, Math.max(1, step - gap * (isLast ? 3 : 1))];
+}
+
+function spreadPanel() {
+  let node, spread, plot, showsSelf = false;
+  const title = element("h3", {id: "selected"}), about = element("div"), summary = element("div", {id: "spread"});
+  const canvas = chart({
+    label: "The selected path's time on each rank and thread",
+    height: () => 210,
+    draw(context, width, height) {
+      if (!spread) return;
+      plot = drawThreadAxes(context, width, height, spread.max);
+      spread.values.forEach((value, index) => {
+        const [x, wide] = barSpan(plot, index, spread.values.length);
+        paint(context, palette.shares[node.share], x, plot.y(value), wide, plot.bottom - plot.y(value));
+      });
+      for (let x = plot.left; x < width; x += 8) paint(context, palette.text, x, Math.round(plot.y(spread.mean)), 4, 1);
+    },
+    describe(x) {
+      const count = spread.values.length, index = Math.floor((x - plot.left) / plot.width * count);
+      if (index < 0 || index >= count) return null;
+      const [first, end] = [index, index + 1].map(bin => Math.floor(bin * threads.length / count));
+      const time = formats.seconds(spread.values[index]);
+      return end - first > 1 ? `${placeName(threads[first])} to ${placeName(threads[end - 1])}: at most ${time}`
+        : `${placeName(threads[first])}: ${time}`;
+    },
+  });
+
+  function show(selected) {
+    node = selected;
+    spread = decodeSpread(showsSelf ? node.selfSpread : node.totalSpread);
+    title.textContent = node.name;
+    fill(about, factList([["Called from", node.parent && pathText(node.parent, 5)], ["Full name", node.wholeName], ["Source", node.source],
+      ["Visits", node.isThrottled ? `at least ${formats.count(node.visits)}; throttled, so its time counts as its caller's`
+        : formats.count(node.visits) + (node.visits ? `, of ${formats.seconds(node.total / node.visits)} each` : "")]]));
+    const at = (value, index) => `${formats.seconds(value)} on ${placeName(threads[index])}`;
+    fill(summary, factList([["Most", at(spread.max, spread.most)], ["Mean", `${formats.seconds(spread.mean)} (dashed)`],
+      ["Least", at(spread.min, spread.least)]]),
+    note(spread.values.length < threads.length && "Each bar is the largest of a group of neighbours."));
+    canvas.redraw();
+  }
+
+  const modes = choice(["Total", "Self"], 0, index => {
+    showsSelf = index === 1;
+    show(node);
+  });
+  return {show, view: card(null, title, about,
+    threads.length > 1 && [tools(hasThreads ? "Spread over ranks and threads" : "Spread over ranks", modes), canvas, summary])};
+}
