@@ -56,7 +56,8 @@ int main(int count, char **arguments)
         bad_usage("give --perfetto FILE or --folded FILE, and one PATH");
     if (is_folded ? selection.from > 0 || selection.to > 0 : selection.subtree != NULL)
         bad_usage("--from and --to go with --perfetto, and --under with --folded");
-    (is_folded ? export_folded : export_perfetto)(destination_open(file), arguments[optind], &selection, has_long_names);
+    (is_folded ? export_folded : export_perfetto)(destination_open(file), arguments[optind], &selection,
+                                                  has_long_names);
     destination_close();
     return 0;
 }

@@ -61,8 +61,9 @@ static void enter(void *data, int64_t time, def_id id)
     if (!writing->labels[id]) {
         const struct region_def *region = region_at(writing->definitions, id);
         const char *name = string_at(writing->definitions, region->name);
-        writing->labels[id] = text_of(",\"name\":%s,\"cat\":%s}", quoted(writing->has_long_names ? name : short_name(name)),
-                                      quoted(string_at(writing->definitions, region->paradigm)));
+        writing->labels[id] =
+            text_of(",\"name\":%s,\"cat\":%s}", quoted(writing->has_long_names ? name : short_name(name)),
+                    quoted(string_at(writing->definitions, region->paradigm)));
     }
     put_event(writing, 'B', time);
     fputs(writing->labels[id], writing->file);
@@ -81,7 +82,8 @@ static void message(void *data, int64_t time, const struct message_end *end)
     const struct writing *writing = data;
     put_event(writing, end->is_send ? 's' : 'f', time);
     fprintf(writing->file,
-            ",\"name\":\"message\",\"cat\":\"mpi\",\"id\":\"0x%" PRIx64 "\",\"bp\":\"e\",\"args\":{\"%s\":%u,\"tag\":%u,"
+            ",\"name\":\"message\",\"cat\":\"mpi\",\"id\":\"0x%" PRIx64
+            "\",\"bp\":\"e\",\"args\":{\"%s\":%u,\"tag\":%u,"
             "\"bytes\":%" PRIu64 "}}",
             end->id, end->is_send ? "to" : "from", end->peer, end->tag, end->bytes);
 }
@@ -92,11 +94,14 @@ void export_perfetto(FILE *file, const char *source, const struct selection *sel
     struct problem problem;
     if (!trace_open(&trace, source, &problem))
         give_up("%s", problem.text);
-    struct writing writing = {file, &trace.definitions, has_long_names,
-                              LASTING(const char *, count_of(&trace.definitions, KIND_REGION)), NO_ID, NULL};
+    struct writing writing = {file,           &trace.definitions,
+                              has_long_names, LASTING(const char *, count_of(&trace.definitions, KIND_REGION)),
+                              NO_ID,          NULL};
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-          "{\"ph\":\"M\",\"pid\":0,\"tid\":0,\"name\":\"version\",\"args\":{\"name\":\"instr " INSTR_VERSION "\"}}", file);
-    struct walk_result walked = walk_trace(&trace, selection, &(struct walker){&writing, begin, enter, leave, message, NULL, 0});
+          "{\"ph\":\"M\",\"pid\":0,\"tid\":0,\"name\":\"version\",\"args\":{\"name\":\"instr " INSTR_VERSION "\"}}",
+          file);
+    struct walk_result walked =
+        walk_trace(&trace, selection, &(struct walker){&writing, begin, enter, leave, message, NULL, 0});
     fputs("\n]}\n", file);
     if (!walked.selected)
         give_up("%s has none of the ranks that --ranks names", source);

@@ -2,6 +2,7 @@
 add_library(report_study STATIC
     base/arguments.c base/destination.c base/store.c base/words.c
     study/activity.c study/matching.c study/names.c study/pass.c study/rows.c study/study.c study/tallies.c study/teams.c
+    study/waits.c
     timeline/slices.c timeline/walk.c)
 target_include_directories(report_study PUBLIC base study timeline)
 target_link_libraries(report_study PUBLIC analysis_common analysis_trace m)

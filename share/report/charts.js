@@ -31,7 +31,8 @@ function ranksPart() {
   const tables = element("div.stack");
   return {content: [sharesChart(), tables], open([rank]) {
     const isMarked = row => String(row[0]) === rank;
-    fill(tables, ["ranks", "threads"].flatMap(view => data.views[view].tables).map(table => tableCard(table, 16, isMarked)));
+    const views = hasThreads ? ["ranks", "threads"] : ["ranks"];
+    fill(tables, views.flatMap(view => data.views[view].tables).map(table => tableCard(table, 16, isMarked)));
   }};
 }
 
@@ -78,8 +79,7 @@ function matrixCard() {
 }
 
 function mpiPart() {
-  const cards = viewCards("mpi", 10);
-  if (!data.matrix.cells.length) return {content: cards};
-  const traffic = cards.pop();
-  return {content: [element("div.columns", {}, element("div.stack", {}, cards), element("div.stack", {}, matrixCard(), traffic))]};
+  if (!data.matrix.cells.length) return {content: viewCards("mpi", 15)};
+  const [calls, sites, sizes, traffic] = data.views.mpi.tables.map(table => tableCard(table, 8));
+  return {content: [calls, element("div.columns", {}, element("div.stack", {}, sites, sizes), element("div.stack", {}, matrixCard(), traffic))]};
 }

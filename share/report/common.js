@@ -49,7 +49,8 @@ const formats = {
   number: value => Math.abs(value) >= 99.95 || !value ? formats.count(value) : value.toPrecision(3),
   percent: value => `${value.toFixed(1)}%`,
   bytes: value => inUnits(value, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"], 1024),
-  seconds: value => Math.abs(value) < 1e-11 ? "0 s" : inUnits(value * 1e9, ["ns", "µs", "ms", "s"], 1000),
+  seconds: value => Math.abs(value) < 1e-11 ? "0 s" : value >= 0.1 && value < 1 ? `${value.toFixed(2)} s`
+    : inUnits(value * 1e9, ["ns", "µs", "ms", "s"], 1000),
 };
 const counted = (count, noun) => `${formats.count(count)} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -75,7 +75,7 @@ function topFunctions() {
 
 function remarks() {
   const {notes, overhead: {throttled}, job} = data.figures;
-  const names = throttled.slice(0, 12).map(name => name.replace(/\(.*/, "")).join(", ");
+  const names = [...new Set(throttled.slice(0, 12).map(name => name.replace(/\(.*/, "")))].join(", ");
   const facts = [["Command", job.command?.join(" ")], ["Date", job.date], ["Measured by", job.creator], ["CPU", job.cpu_model],
     ["Throttled", names && `${names}${throttled.length > 12 ? " and more" : ""}. Their time counts as their callers'.`],
     ...notes.map(text => ["Note", text])];

@@ -6,7 +6,7 @@ function timelineNotes(timeline) {
       "instr-report --html FILE --from S --to S gives a part of the run in full detail.",
     timeline.thinning > 1 && `The page holds one in ${timeline.thinning} of ${counted(timeline.sends, "message")}.`,
     timeline.threads > timeline.rows.length && `These are the first ${timeline.rows.length} of ${counted(timeline.threads, "thread")}; --ranks chooses others.`,
-    !timeline.waits && "After instr-analyze, the timeline also shows waits and the critical path.",
+    !timeline.criticalPath.length && "After instr-analyze, the timeline also shows waits and the critical path.",
     timeline.damage,
   ].map(note);
 }
@@ -16,8 +16,7 @@ function timelinePart() {
   if (timeline.missing || !(timeline.to > timeline.from))
     return {content: [card("Not recorded", element("p", {}, timeline.missing ?? "The trace has no events."))]};
   const {paths, rows, rowOf} = timelineModel(timeline), STACK_ROW = 20;
-  const placed = list => (list ?? []).map(each => ({...each, row: rowOf(each), start: each.start * 1e9, end: each.end * 1e9}))
-    .filter(each => each.row !== undefined);
+  const placed = list => list.map(each => ({...each, row: rowOf(each)})).filter(each => each.row !== undefined);
   const waits = placed(timeline.waits), criticalPath = placed(timeline.criticalPath);
   const stackDepth = clamp(largest(paths.map(path => path.depth + 1)), 1, 16);
   const rowHeight = clamp(Math.floor(512 / rows.length), 2, 40);
@@ -38,7 +37,7 @@ function timelinePart() {
     return [`${placeName(row)} at ${(time / 1e9).toFixed(6)} s`,
       row.mix(index) ? `Many short calls for ${length}, mostly ${path.name}` : `${path.name}, for ${length}`,
       path.parent?.parent && `in ${pathText(path.parent, 4)}`,
-      wait && `${wait.title}: ${formats.seconds((wait.end - wait.start) / 1e9)}${wait.cause ? `, for ${placeName(wait.cause)}` : ""}`,
+      wait && `${timeline.waitTitles[wait.pattern]}: ${formats.seconds((wait.end - wait.start) / 1e9)}${wait.cause ? `, for ${placeName(wait.cause)}` : ""}`,
     ].filter(Boolean).join("\n");
   }
 
@@ -123,7 +122,7 @@ function timelinePart() {
   }, {"aria-pressed": true}));
   const key = legend([...new Set(paths.map(path => path.share))].sort(), share => share === shareIndex.measurement ? "start, end and measuring" : data.shares[share].word);
   for (const [name, colour] of [["Waits", "poor"], ["Critical path", "critical"]])
-    if (layers[name]) key.append(element("span", {}, element("span.swatch", {style: {background: `var(--${colour})`, height: "3px"}}), name.toLowerCase()));
+    if (layers[name]) key.append(element("span", {}, element("span.swatch", {style: {background: `var(--${colour})`, height: "3px"}}), name === "Waits" ? "the longest waits" : "critical path"));
   return {content: [
     card(null, tools("Timeline", range, toggles, button("+", keys["+"], {"aria-label": "Zoom in"}),
       button("−", keys["-"], {"aria-label": "Zoom out"}), button("Show all", keys[0])), lanes, key),

@@ -89,12 +89,8 @@ static double *new_message_bytes(const struct study *study)
 {
     static const char *const metrics[] = {"bytes_sent", "bytes_received", "bytes_put", "bytes_get"};
     double *bytes = NEW(double, study->path_count);
-    for (size_t i = 0; i < LENGTH(metrics); i++) {
-        double *more = new_path_values(study, metrics[i]);
-        FOR_PATHS(id, study)
-            bytes[id] += more[id];
-        free(more);
-    }
+    for (size_t i = 0; i < LENGTH(metrics); i++)
+        add_path_values(study, metrics[i], bytes);
     return bytes;
 }
 
@@ -147,6 +143,42 @@ static double seconds_lost_to_imbalance(const struct search *search)
     return larger(reported, (study->mpi.communication - study->mpi.parallel) * study->run_seconds) - early_ends;
 }
 
+/* With a trace, waiting is put down to the delays that cause it, less those that have a finding already. */
+static void use_measured_waits(const struct search *search, const double *seconds, struct finding *finding)
+{
+    const struct study *study = search->study;
+    double transfers = 0, *causes = NEW(double, study->path_count);
+    FOR_PATHS(id, study) {
+        transfers += seconds[id] * (1 - smaller(1, ratio(study->waits[id], study->paths[id].self.sum)));
+        causes[id] = study->delay_costs[id] / study->thread_slots;
+    }
+    for (size_t i = 0; i < search->found.count; i++)
+        if (search->found.items[i].kind <= FINDING_SLOW_NODE)
+            FOR_SUBTREE(id, study, search->found.items[i].path)
+                causes[id] = 0;
+    struct focus cause = focus_of(study, causes);
+    const char *split = text_of("In the trace, %s of it is waiting and %s is transfer",
+                                seconds_text(larger(0, finding->seconds - transfers)),
+                                seconds_text(smaller(transfers, finding->seconds)));
+    if (transfers > finding->seconds / 2 || cause.amount == 0) {
+        finding->title = text_of("%s in %s", transfers > finding->seconds / 2 ? "Slow transfers" : "Waiting",
+                                 study->paths[finding->path].brief);
+        finding->evidence = text_of("%s.%s", split, parts_text(study, finding->path, seconds));
+        finding->advice = "Send less, or overlap transfers with work by non-blocking calls. Check that each rank has "
+                          "a CPU, and that MPI uses the fast network.";
+    } else {
+        finding->evidence = text_of("%s, led by %s. The delays that cause the waits arise here.%s", split,
+                                    study->paths[largest_in(study, finding->path, seconds)].brief,
+                                    parts_text(study, cause.path, causes));
+        finding->title = text_of("Ranks take turns at being late in %s", study->paths[cause.path].brief);
+        finding->advice = "Even out each step, or let ranks work ahead: send early, receive late, and use "
+                          "non-blocking collectives. 'instr-analyze' predicts the gain.";
+        finding->path = cause.path;
+        finding->file = NULL;
+    }
+    free(causes);
+}
+
 void find_communication(struct search *search)
 {
     const struct study *study = search->study;
@@ -157,7 +189,7 @@ void find_communication(struct search *search)
             in_mpi += seconds[id] = (1 - search->explained[id]) * study->paths[id].self.elapsed.mean;
         call = seconds[id] > seconds[call] ? id : call;
     }
-    double cost = in_mpi - larger(0, seconds_lost_to_imbalance(search)), wait = estimated_wait(study, call);
+    double cost = in_mpi - larger(0, seconds_lost_to_imbalance(search)), wait = waiting_in(study, call);
     if (cost >= 2 * search->least_seconds) {
         def_id place = focus_of(study, seconds).path;
         const char *parts = parts_text(study, place, seconds);
@@ -176,6 +208,8 @@ void find_communication(struct search *search)
             "instr-analyze tells which. Non-blocking calls let work go on meanwhile.",
             .rank = NULL};
         place_at_call(study, place, &finding);
+        if (study->waits)
+            use_measured_waits(search, seconds, &finding);
         report(search, finding);
     }
     free(seconds);

@@ -200,6 +200,12 @@ static void blame(struct search *search, def_id top, bool with_callees)
                    "call only shows the wait; tuning it will not help.",
         .rank = late};
     tell_slow_from_busy(study, &heavy, waiting, &finding);
+    double caused = 0;
+    for (def_id id = place; study->delay_costs && id < (with_callees ? path->end : place + 1); id++)
+        caused += study->delay_costs[id];
+    if (caused > 0)
+        finding.evidence =
+            text_of("%s In the trace, its delays cause %s of waiting in all.", finding.evidence, seconds_text(caused));
     report(search, finding);
 }
 

@@ -1,5 +1,7 @@
 #include "search.h"
 
+#include "tallies.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -140,6 +142,19 @@ void waste_end(struct waste *waste, struct search *search, bool was_reported)
     free(waste->seconds);
 }
 
+/* A site in inlined code bears the name of the function around it, so the caller's lines count as well. */
+static bool is_site_in(const struct study *study, const struct function *caller, const json_t *site)
+{
+    double line = number_in(site, "line");
+    if (strcmp(run_text(site, "file"), caller->file) != 0)
+        return *run_text(site, "file") && is_called(caller, run_text(site, "function"));
+    for (const struct function *other = study->functions; other < study->functions + study->function_count; other++)
+        if (other->line > caller->line && other->line <= line && strcmp(other->role, "function") == 0 &&
+            strcmp(other->file, caller->file) == 0)
+            return false;
+    return line >= caller->line;
+}
+
 void place_at_call(const struct study *study, def_id path, struct finding *finding)
 {
     const struct path *call = &study->paths[path];
@@ -152,7 +167,7 @@ void place_at_call(const struct study *study, def_id path, struct finding *findi
         const json_t *entry = json_array_get(sites, i), *site = json_object_get(entry, "site");
         double seconds = json_number_value(json_object_get(entry, "seconds"));
         if (seconds > longest && strcmp(run_text(entry, "call"), call->function->name) == 0 &&
-            *run_text(site, "file") && is_called(caller, run_text(site, "function"))) {
+            is_site_in(study, caller, site)) {
             longest = seconds;
             finding->file = run_text(site, "file");
             finding->line = (uint32_t)json_integer_value(json_object_get(site, "line"));

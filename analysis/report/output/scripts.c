@@ -58,8 +58,7 @@ void print_json(const char *view, const json_t *head, const struct tables *table
     printf("{\n  \"format_version\": %d,\n  \"view\": \"%s\"", REPORT_FORMAT_VERSION, view);
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)head, key, value)
-    {
+    json_object_foreach((json_t *)head, key, value) {
         printf(",\n  \"%s\": ", key);
         json_dumpf(value, stdout, JSON_STYLE);
     }

@@ -26,7 +26,9 @@ json_t *page_name(const char *name)
 
 enum share drawn_share(enum activity activity)
 {
-    return activity == ACTIVITY_TASK_STUB ? SHARE_OPENMP : activity == ACTIVITY_UNCOUNTED ? SHARE_MEASUREMENT : share_of(activity);
+    return activity == ACTIVITY_TASK_STUB   ? SHARE_OPENMP
+           : activity == ACTIVITY_UNCOUNTED ? SHARE_MEASUREMENT
+                                            : share_of(activity);
 }
 
 /* A call path is given as its place in the tree. */
@@ -47,10 +49,10 @@ static json_t *json_table(const struct view_table *table, const uint32_t *places
                                                  "isEstimate", column->flags & ESTIMATED));
         for (size_t row = 0; row < table->row_count; row++) {
             const struct cell *cell = cell_at(table, row, i);
-            json_array_append_new(json_array_get(rows, row),
-                                  cell->study               ? json_integer(places[(def_id)cell->number])
-                                  : cell->text && !is_prose ? page_name(cell->brief ? cell->brief : cell->text)
-                                                            : json_cell(table, row, i, true));
+            json_array_append_new(json_array_get(rows, row), cell->study ? json_integer(places[(def_id)cell->number])
+                                                             : cell->text && !is_prose
+                                                                 ? page_name(cell->brief ? cell->brief : cell->text)
+                                                                 : json_cell(table, row, i, true));
         }
     }
     return json_pack("{ss ss ss? so so sI}", "key", table->key, "title", table->title, "note", table->note, "columns",
@@ -132,12 +134,12 @@ static json_t *new_page_data(const struct study *study)
     json_t *tree = new_tree_data(study, places), *shares = json_array();
     for (enum share share = 0; share < SHARE_COUNT; share++)
         json_array_append_new(shares, json_pack("{ss ss}", "key", share_keys[share], "word", share_words[share]));
-    json_t *data = json_pack("{ss so so so so so so so so so}", "version", INSTR_VERSION, "status",
-                             json_clean_text(experiment_status(&study->experiment)), "subtree",
-                             json_clean_text(study->selection->subtree ? study->selection->subtree : ""), "shares", shares,
-                             "figures", new_job_figures(study), "layout", json_layout(study), "tree", tree, "views",
-                             json_views(study, places), "matrix", json_matrix(study), "timeline",
-                             new_timeline_data(study));
+    json_t *data =
+        json_pack("{ss so so so so so so so so so}", "version", INSTR_VERSION, "status",
+                  json_clean_text(experiment_status(&study->experiment)), "subtree",
+                  json_clean_text(study->selection->subtree ? study->selection->subtree : ""), "shares", shares,
+                  "figures", new_job_figures(study), "layout", json_layout(study), "tree", tree, "views",
+                  json_views(study, places), "matrix", json_matrix(study), "timeline", new_timeline_data(study));
     free(places);
     require_memory(data);
     return data;

@@ -2,6 +2,7 @@
 
 #include "scripts.h"
 #include "slices.h"
+#include "tallies.h"
 #include "walk.h"
 #include "words.h"
 
@@ -39,7 +40,8 @@ static void begin_row(void *data, def_id location)
     struct timeline *timeline = data;
     timeline->location = location;
     timeline->time = timeline->from;
-    timeline->slices = (struct slices){.budget = timeline->row_budget, .expected_length = timeline->to - timeline->from};
+    timeline->slices =
+        (struct slices){.budget = timeline->row_budget, .expected_length = timeline->to - timeline->from};
 }
 
 static void advance(struct timeline *timeline, int64_t time)
@@ -123,9 +125,10 @@ static void end_row(void *data)
         json_array_append_new(numbers, json_integer(mix_of(slice)));
     }
     const struct location_def *location = location_at(timeline->definitions, timeline->location);
-    json_array_append_new(timeline->rows, json_pack("{sI sI so}", "rank",
-                                                    (json_int_t)process_at(timeline->definitions, location->process)->rank,
-                                                    "thread", (json_int_t)location->thread, "slices", numbers));
+    json_array_append_new(timeline->rows,
+                          json_pack("{sI sI so}", "rank",
+                                    (json_int_t)process_at(timeline->definitions, location->process)->rank, "thread",
+                                    (json_int_t)location->thread, "slices", numbers));
     if (timeline->slices.quantum > timeline->resolution)
         timeline->resolution = timeline->slices.quantum;
     if (timeline->time > timeline->last_time)
@@ -149,9 +152,9 @@ static json_t *json_messages(struct timeline *timeline)
     for (size_t i = 1; ends && i < timeline->ends.count; i++) {
         const struct kept_end *send = &ends[i - 1], *receive = &ends[i];
         if (send->end.id == receive->end.id)
-            json_array_append_new(messages, json_pack("[IIIII]", (json_int_t)send->row, (json_int_t)send->time,
-                                                      (json_int_t)receive->row, (json_int_t)(receive->time - send->time),
-                                                      (json_int_t)send->end.bytes));
+            json_array_append_new(
+                messages, json_pack("[IIIII]", (json_int_t)send->row, (json_int_t)send->time, (json_int_t)receive->row,
+                                    (json_int_t)(receive->time - send->time), (json_int_t)send->end.bytes));
     }
     return messages;
 }
@@ -168,6 +171,31 @@ static void add_paths(const struct timeline *timeline, json_t *data)
     }
     json_object_set_new(data, "paths", paths);
     json_object_set_new(data, "names", names);
+}
+
+/* Times become whole nanoseconds, as the page's real numbers have few digits. */
+static json_t *new_spans(const json_t *list)
+{
+    json_t *spans = json_array();
+    FOR_LIST(item, list) {
+        json_t *span = json_copy((json_t *)item);
+        for (const char *const *key = (const char *[]){"start", "end", NULL}; *key; key++)
+            json_object_set_new(span, *key, json_integer(llround(number_in(item, *key) * 1e9)));
+        json_array_append_new(spans, span);
+    }
+    return spans;
+}
+
+static void add_waits(const json_t *analysis, json_t *data)
+{
+    json_object_set_new(data, "waits", new_spans(json_object_get(analysis, "waits")));
+    json_object_set_new(data, "criticalPath",
+                        new_spans(json_object_get(json_object_get(analysis, "critical_path"), "segments")));
+    json_t *titles = json_object(), *pattern;
+    const char *name;
+    json_object_foreach(json_object_get(analysis, "patterns"), name, pattern)
+        json_object_set(titles, name, json_object_get(pattern, "title"));
+    json_object_set_new(data, "waitTitles", titles);
 }
 
 json_t *new_timeline_data(const struct study *study)
@@ -187,18 +215,20 @@ json_t *new_timeline_data(const struct study *study)
     struct timeline timeline = {.definitions = &trace.definitions,
                                 .from = (int64_t)(selection->from * 1e9),
                                 .to = (int64_t)(selection->to > 0 ? smaller(length, selection->to * 1e9) : length),
-                                .row_budget = MOST_SLICES / (study->thread_count < MOST_ROWS ? study->thread_count : MOST_ROWS),
+                                .row_budget =
+                                    MOST_SLICES / (study->thread_count < MOST_ROWS ? study->thread_count : MOST_ROWS),
                                 .rows = json_array()};
     define(&timeline.paths, KIND_CALLPATH, &(struct callpath_def){NO_ID, NO_ID, NO_ID});
     PUSH(&timeline.shares, SHARE_IDLE);
     struct walk_result walked = walk_trace(
         &trace, selection, &(struct walker){&timeline, begin_row, enter, leave, keep_message, end_row, MOST_ROWS});
-    json_t *data = json_pack("{sI sI sI so so sI sI sI ss?}", "from", (json_int_t)timeline.from, "to",
-                             (json_int_t)timeline.last_time, "resolution", (json_int_t)timeline.resolution, "rows",
-                             timeline.rows, "messages", json_messages(&timeline), "sends", (json_int_t)timeline.sends,
-                             "thinning", (json_int_t)timeline.thinning + 1, "threads", (json_int_t)walked.selected,
-                             "damage", walked.damage);
+    json_t *data =
+        json_pack("{sI sI sI so so sI sI sI ss?}", "from", (json_int_t)timeline.from, "to",
+                  (json_int_t)timeline.last_time, "resolution", (json_int_t)timeline.resolution, "rows", timeline.rows,
+                  "messages", json_messages(&timeline), "sends", (json_int_t)timeline.sends, "thinning",
+                  (json_int_t)timeline.thinning + 1, "threads", (json_int_t)walked.selected, "damage", walked.damage);
     add_paths(&timeline, data);
+    add_waits(study->analysis, data);
     definitions_free(&timeline.paths);
     free(timeline.shares.items);
     free(timeline.ends.items);

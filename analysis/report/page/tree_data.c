@@ -99,7 +99,8 @@ json_t *new_tree_data(const struct study *study, uint32_t *places)
         }
         uint32_t *place = &function_places[function - study->functions];
         if (!*place) {
-            json_t *whole = function->name != function->brief && name_bytes < NAME_BYTES ? page_name(function->name) : json_null();
+            json_t *whole =
+                function->name != function->brief && name_bytes < NAME_BYTES ? page_name(function->name) : json_null();
             name_bytes += json_string_length(whole);
             json_array_append_new(functions, json_pack("[ooob]", page_name(function->brief), whole,
                                                        page_name(source_text(function->file, function->line)),

@@ -94,6 +94,14 @@ double *new_path_values(const struct study *study, const char *metric_name)
     return values;
 }
 
+void add_path_values(const struct study *study, const char *metric_name, double *sums)
+{
+    double *values = new_path_values(study, metric_name);
+    FOR_PATHS(id, study)
+        sums[id] += values[id];
+    free(values);
+}
+
 static inline void spread_add(struct spread *spread, uint32_t rank, double value)
 {
     spread->mean += value;
@@ -148,8 +156,10 @@ struct distribution distribution_of(const struct study *study, const double *row
     return result;
 }
 
-double estimated_wait(const struct study *study, def_id path)
+double waiting_in(const struct study *study, def_id path)
 {
+    if (study->waits)
+        return study->waits[path];
     def_id shortest_metric = cubex_metric(study->experiment.profile, "min_time");
     if (!is_blocking_collective(&study->paths[path]) || shortest_metric == NO_ID)
         return NAN;

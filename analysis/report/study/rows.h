@@ -15,10 +15,13 @@ double *new_activity_row(const struct study *study, def_id top, unsigned activit
  * has no such metric. The caller frees them. */
 double *new_path_values(const struct study *study, const char *metric_name);
 
+void add_path_values(const struct study *study, const char *metric_name, double *sums);
+
 struct distribution distribution_of(const struct study *study, const double *row);
 struct spread primary_spread(const struct study *study, const double *row);
 double row_sum(const struct study *study, const double *row);
 
-/* A blocking collective's waiting on all threads, taking its shortest visit anywhere as the cost of the operation
- * itself. NaN for other paths, and for profiles that do not keep the shortest visit. */
-double estimated_wait(const struct study *study, def_id path);
+/* An MPI call's waiting on all threads, as instr-analyze measured it. Else an estimate for a blocking collective,
+ * taking its shortest visit anywhere as the cost of the operation itself. NaN for other paths, and for profiles that do
+ * not keep the shortest visit. */
+double waiting_in(const struct study *study, def_id path);

@@ -3,6 +3,7 @@
 #include "manifest.h"
 #include "names.h"
 #include "pass.h"
+#include "waits.h"
 #include "words.h"
 
 #include <math.h>
@@ -129,27 +130,37 @@ static void find_factors(struct study *study)
                                      ratio(study->overall.communication, study->mpi.communication)};
 }
 
-struct study *study_open(const char *source, const struct selection *selection)
+struct study *study_describe(const char *source, const struct selection *selection, struct problem *problem)
 {
     struct study *study = LASTING(struct study, 1);
-    struct problem problem;
-    if (!experiment_open(&study->experiment, source, &problem))
-        give_up("%s", problem.text);
+    if (!experiment_open(&study->experiment, source, problem))
+        return NULL;
     study->source = source;
     study->selection = selection;
     study->definitions = cubex_definitions(study->experiment.profile);
     study->time_metric = cubex_metric(study->experiment.profile, "time");
     study->visits_metric = cubex_metric(study->experiment.profile, "visits");
-    if (study->time_metric == NO_ID)
-        give_up("%s has no metric 'time'", cubex_name(study->experiment.profile));
+
     list_threads(study);
     list_ranks(study);
     describe_paths(study);
+    return study;
+}
+
+struct study *study_open(const char *source, const struct selection *selection)
+{
+    struct problem problem;
+    struct study *study = study_describe(source, selection, &problem);
+    if (!study)
+        give_up("%s", problem.text);
+    if (study->time_metric == NO_ID)
+        give_up("%s has no metric 'time'", cubex_name(study->experiment.profile));
     measure_paths(study);
     FOR_PATHS(id, study)
-        study->self_seconds += study->paths[id].self.sum;
+        study->self_seconds += study->paths[id].activity == ACTIVITY_UNCOUNTED ? 0 : study->paths[id].self.sum;
     find_run_time(study);
     find_factors(study);
+    read_waits(study);
     return study;
 }
 

@@ -102,12 +102,20 @@ struct study {
     double wall_seconds; /* of the longest rank */
     double run_seconds;  /* the same without uncounted time: POP's T */
     double thread_slots; /* how many threads there are at a time, on average */
-    double self_seconds; /* of all paths and threads */
+    double self_seconds; /* of all paths and threads, without uncounted time */
     double shares[SHARE_COUNT];
     struct factors overall, mpi, openmp;
+
+    /* From instr-analyze; null without it. By path: the waiting in it, and the waiting that its delays cause. */
+    json_t *analysis;
+    const double *waits, *delay_costs;
+    const char *analysis_problem;
 };
 
 struct study *study_open(const char *source, const struct selection *selection);
+
+/* Only the names, ranks and threads, without any number. NULL if the experiment does not open. */
+struct study *study_describe(const char *source, const struct selection *selection, struct problem *problem);
 
 #define FOR_PATHS(id, study) for (def_id id = 0; id < (study)->path_count; id++)
 #define FOR_SUBTREE(id, study, top) for (def_id id = (top); id < (study)->paths[top].end; id++)

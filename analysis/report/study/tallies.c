@@ -32,8 +32,7 @@ static void add_entry(json_t *sum, const json_t *entry, const char *const *keys,
 {
     const char *name;
     json_t *value;
-    json_object_foreach((json_t *)entry, name, value)
-    {
+    json_object_foreach((json_t *)entry, name, value) {
         if (json_is_number(value) && !is_key(name, keys))
             add_number(sum, name, json_number_value(value));
         else

@@ -50,9 +50,10 @@ static void coarsen(struct slices *slices)
     size_t count = slices->done.count;
     slices->done.items = NULL;
     slices->done.count = slices->done.capacity = 0;
-    slices->quantum += slices->quantum / 2 + 1;
-    if (slices->quantum < slices->expected_length / (int64_t)slices->budget)
-        slices->quantum = slices->expected_length / (int64_t)slices->budget;
+    slices->quantum += slices->quantum + 1;
+    int64_t finest_useful = slices->expected_length / (int64_t)slices->budget / 256;
+    if (slices->quantum < finest_useful)
+        slices->quantum = finest_useful;
     for (size_t i = 0; i < count; i++)
         append(slices, &old[i]);
     free(old);

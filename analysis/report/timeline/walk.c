@@ -132,8 +132,9 @@ struct walk_result walk_trace(struct trace *trace, const struct selection *selec
     }
     progress_end();
     if (damaged)
-        result.damage = text_of("%s%s.", result.damage,
-                                damaged > 1 ? text_of(", and those of %s end early too", counted(damaged - 1, "more thread")) : "");
+        result.damage =
+            text_of("%s%s.", result.damage,
+                    damaged > 1 ? text_of(", and those of %s end early too", counted(damaged - 1, "more thread")) : "");
     definitions_free(&walk.channels);
     free(walk.counts.items);
     free(walk.stack.items);

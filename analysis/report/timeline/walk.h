@@ -25,7 +25,7 @@ struct walker {
 };
 
 struct walk_result {
-    uint32_t selected; /* locations */
+    uint32_t selected;  /* locations */
     const char *damage; /* a sentence, or NULL */
 };
 

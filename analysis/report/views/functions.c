@@ -19,9 +19,8 @@ static bool is_listed(const struct function *function)
     return function->path_count && (function->visits > 0 || function->total > 0);
 }
 
-void flat_view(const struct study *study, const struct view_options *options, struct tables *tables)
+void add_functions(const struct study *study, bool with_uncounted, struct tables *tables)
 {
-    (void)options;
     static const struct column columns[] = {
         {"self_seconds", "Self", CELL_SECONDS, 0},
         {"self_percent", "Share", CELL_PERCENT, 0},
@@ -41,15 +40,22 @@ void flat_view(const struct study *study, const struct view_options *options, st
     for (const struct function *function = study->functions; function < study->functions + study->function_count;
          function++) {
         const struct distribution *self = &function->self;
-        if (is_listed(function))
-            ADD_ROW(table, NUMBER(self->sum), PERCENT(ratio(self->sum, study->self_seconds)), NUMBER(function->total),
-                    NUMBER(function->visits), PERCENT(rank_imbalance(study, self)),
+        bool is_counted = function->activity != ACTIVITY_UNCOUNTED;
+        if (is_listed(function) && (is_counted || with_uncounted))
+            ADD_ROW(table, NUMBER(self->sum), PERCENT(is_counted ? ratio(self->sum, study->self_seconds) : NAN),
+                    NUMBER(function->total), NUMBER(function->visits), PERCENT(rank_imbalance(study, self)),
                     NUMBER(self->ranks.max - self->ranks.mean), NUMBER(study->ranks[self->ranks.max_rank].number),
                     PERCENT(function->threaded_self > self->sum / 2 ? team_imbalance(study, self) : NAN),
                     function_name(function->name, function->brief, function), SOURCE(function->file, function->line),
                     TEXT(kind_of(function->activity)), NUMBER(function->is_throttled));
     }
     sort_table(table, "self_seconds");
+}
+
+void flat_view(const struct study *study, const struct view_options *options, struct tables *tables)
+{
+    (void)options;
+    add_functions(study, true, tables);
 }
 
 void tree_view(const struct study *study, const struct view_options *options, struct tables *tables)
@@ -69,6 +75,9 @@ void tree_view(const struct study *study, const struct view_options *options, st
     struct view_table *table = ADD_TABLE(tables, "tree", "Call tree", columns);
     table->is_tree = true;
     size_t small = 0;
+    double all = 0;
+    FOR_PATHS(id, study)
+        all += study->paths[id].self.sum;
     for (def_id id = 0, top = 0; id < study->path_count; id++) {
         const struct path *path = &study->paths[id];
         if (!path->is_selected)
@@ -81,8 +90,8 @@ void tree_view(const struct study *study, const struct view_options *options, st
             id = path->end - 1;
             continue;
         }
-        ADD_ROW(table, NUMBER(depth), NUMBER(path->total), PERCENT(ratio(path->total, study->self_seconds)),
-                NUMBER(path->self.sum), NUMBER(path->visits), PERCENT(rank_imbalance(study, &path->self)),
+        ADD_ROW(table, NUMBER(depth), NUMBER(path->total), PERCENT(ratio(path->total, all)), NUMBER(path->self.sum),
+                NUMBER(path->visits), PERCENT(rank_imbalance(study, &path->self)),
                 PERCENT(is_threaded(path) ? team_imbalance(study, &path->self) : NAN),
                 function_name(path->name, path->brief, path->function), CALL_PATH(study, id),
                 SOURCE(path->function->file, path->function->line));

@@ -52,6 +52,9 @@ static json_t *json_efficiency(const struct study *study)
     json_object_set_new(efficiency, "mpi", study->has_mpi ? json_factors(study->mpi) : json_null());
     json_object_set_new(efficiency, "openmp",
                         study->thread_count > study->rank_count ? json_factors(study->openmp) : json_null());
+    const json_t *replayed = study->selection->ranks.count ? NULL : json_object_get(study->analysis, "efficiency");
+    for (const char *const *key = (const char *[]){"serialisation", "transfer", NULL}; *key; key++)
+        json_object_set_new(efficiency, *key, json_number(replayed ? number_in(replayed, *key) : NAN));
     return efficiency;
 }
 
@@ -86,6 +89,8 @@ json_t *new_job_figures(const struct study *study)
             json_array_append(notes, (json_t *)note);
     if (*study->experiment.run_problem.text)
         json_array_append_new(notes, json_clean_text(study->experiment.run_problem.text));
+    if (study->analysis_problem)
+        json_array_append_new(notes, json_clean_text(study->analysis_problem));
     return json_pack("{so so so so so}", "job", json_job(study), "time", json_time(study), "efficiency",
                      json_efficiency(study), "overhead", json_overhead(study), "notes", notes);
 }
@@ -129,16 +134,16 @@ void findings_view(const struct study *study, const struct view_options *options
 
 void summary_view(const struct study *study, const struct view_options *options, struct tables *tables)
 {
+    (void)options;
     add_findings(study, tables);
-    flat_view(study, options, tables);
+    add_functions(study, false, tables);
 }
 
 static void add_numbers(struct view_table *table, const char *prefix, const json_t *object)
 {
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)object, key, value)
-    {
+    json_object_foreach((json_t *)object, key, value) {
         if (json_is_number(value))
             ADD_ROW(table, TEXT(text_of("%s%s", prefix, key)), NUMBER(json_number_value(value)));
         else

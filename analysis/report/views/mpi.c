@@ -13,6 +13,7 @@ static void add_paths(const struct study *study, struct tables *tables)
         {"seconds", "Time", CELL_SECONDS, 0},
         {"percent", "Share", CELL_PERCENT, OPTIONAL},
         {"estimated_wait_seconds", "Waiting", CELL_SECONDS, ESTIMATED},
+        {"measured_wait_seconds", "Waiting", CELL_SECONDS, 0},
         {"visits", "Calls", CELL_COUNT, 0},
         {"bytes_sent", "Sent", CELL_BYTES, IF_ANY | OPTIONAL},
         {"bytes_received", "Received", CELL_BYTES, IF_ANY | OPTIONAL},
@@ -20,14 +21,18 @@ static void add_paths(const struct study *study, struct tables *tables)
         {"call_path", "Call path", CELL_PATH, 0},
     };
     struct view_table *table = ADD_TABLE(tables, "calls", "MPI calls", columns);
-    table->note = "Sums over the ranks. ~ marks an estimate: a collective's time beyond its fastest call is taken for "
-                  "waiting. instr-analyze measures all waiting, from a trace.";
+    table->note =
+        study->waits
+            ? "Sums over the ranks. Waiting was measured in the trace."
+            : "Sums over the ranks. ~ marks an estimate: a collective's time beyond its fastest call is taken for "
+              "waiting. instr-analyze measures all waiting, from a trace.";
     double *sent = new_path_values(study, "bytes_sent"), *received = new_path_values(study, "bytes_received");
     FOR_PATHS(id, study) {
         const struct path *path = &study->paths[id];
         if (path->is_selected && path->function->activity == ACTIVITY_MPI && path->visits > 0)
             ADD_ROW(table, NUMBER(path->total), PERCENT(ratio(path->total, study->self_seconds)),
-                    NUMBER(estimated_wait(study, id)), NUMBER(path->visits), NUMBER(sent[id]), NUMBER(received[id]),
+                    NUMBER(study->waits ? NAN : waiting_in(study, id)), NUMBER(study->waits ? study->waits[id] : NAN),
+                    NUMBER(path->visits), NUMBER(sent[id]), NUMBER(received[id]),
                     PERCENT(rank_imbalance(study, &path->self)), CALL_PATH(study, id));
     }
     free(sent);

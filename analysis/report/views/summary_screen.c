@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LABEL_WIDTH = 12, FINDING_INDENT = 10 };
+enum { LABEL_WIDTH = 12, FINDING_INDENT = 10, NARROW = 72 };
 
 static void print_job(const struct study *study, const json_t *job)
 {
@@ -57,7 +57,7 @@ static void print_factor(const char *words, double factor)
 
 static void print_factors(const char *label, struct factors factors)
 {
-    bool is_narrow = screen_width() < 72;
+    bool is_narrow = screen_width() < NARROW;
     print_styled(DIM, text_of("%-*s", LABEL_WIDTH, label));
     print_factor(is_narrow ? "" : "parallel ", factors.parallel);
     print_factor(is_narrow ? " = LB " : " = load balance ", factors.load_balance);
@@ -65,13 +65,20 @@ static void print_factors(const char *label, struct factors factors)
     putchar('\n');
 }
 
-static void print_efficiency(const struct study *study)
+static void print_efficiency(const struct study *study, const json_t *efficiency)
 {
     if (study->thread_count > 1)
         print_factors("Efficiency", study->overall);
     if (study->rank_count > 1 && study->thread_count > study->rank_count) {
         print_factors("  MPI", study->mpi);
         print_factors(study->largest_team > 1 ? "  OpenMP" : "  threads", study->openmp);
+    }
+    if (study->rank_count > 1 && number_in(efficiency, "serialisation") > 0) {
+        print_styled(DIM, text_of("%-*s", LABEL_WIDTH, "  by trace"));
+        print_factor(screen_width() < NARROW ? "ser. " : "MPI's communication = serialisation ",
+                     number_in(efficiency, "serialisation"));
+        print_factor(" x transfer ", number_in(efficiency, "transfer"));
+        putchar('\n');
     }
 }
 
@@ -80,11 +87,13 @@ static void print_overhead(const json_t *overhead)
     enum { MOST_NAMES = 3 };
     const json_t *throttled = json_object_get(overhead, "throttled");
     const char *names[MOST_NAMES + 1];
-    size_t count = json_array_size(throttled), named = 0;
-    for (; named < count && named < MOST_NAMES; named++)
-        names[named] = fitted(short_name(json_string_value(json_array_get(throttled, named))), 30, false);
-    if (count > named)
-        names[named++] = text_of("%zu more", count - MOST_NAMES);
+    size_t count = json_array_size(throttled), named = 0, seen = 0;
+    for (; seen < count && named < MOST_NAMES; seen++) {
+        names[named] = fitted(short_name(json_string_value(json_array_get(throttled, seen))), 30, false);
+        named += !named || strcmp(names[named], names[named - 1]) != 0; /* overloads */
+    }
+    if (count > seen)
+        names[named++] = text_of("%zu more", count - seen);
     double share = number_in(overhead, "estimated_percent") / 100;
     print_wrapped(
         "Overhead", LABEL_WIDTH, share > 0.1 ? POOR : PLAIN,
@@ -142,7 +151,7 @@ void print_summary(const struct study *study, const json_t *figures, const struc
     enum { FINDINGS_IN_FULL = 3, MOST_FINDINGS = 6, MOST_NOTES = 3 };
     print_job(study, json_object_get(figures, "job"));
     print_time(json_object_get(figures, "time"));
-    print_efficiency(study);
+    print_efficiency(study, json_object_get(figures, "efficiency"));
     print_overhead(json_object_get(figures, "overhead"));
     const json_t *notes = json_object_get(figures, "notes");
     for (size_t i = 0; i < json_array_size(notes) && i < MOST_NOTES; i++)

@@ -16,6 +16,9 @@ typedef void view_function(const struct study *study, const struct view_options 
 #include "views.def"
 #undef VIEW
 
+/* The table of the view `flat`; the summary leaves out what its run time leaves out. */
+void add_functions(const struct study *study, bool with_uncounted, struct tables *tables);
+
 /* Gives the growth of the selected time as a share of the old one. */
 double diff_view(const struct study *old, const struct study *new, struct tables *tables);
 
