@@ -97,7 +97,7 @@ static struct location *take_vacant(enum paradigm paradigm)
         vacant->count--;
         location->last_words = NULL;
         location->is_ending = false;
-        poke(location->idle_since, 0);
+        location_wake(location);
     }
     lock_release(&lock);
     return location;
@@ -194,10 +194,15 @@ void instr_thread_idle_since(instr_thread thread, uint64_t time)
         poke(thread->idle_since, time);
 }
 
+void instr_busy_until_soon(void)
+{
+    __builtin_prefetch(&current_location->idle_since);
+}
+
 uint64_t instr_busy_until(void)
 {
-    uint64_t now = clock_now(), idle_since = peek(current_location->idle_since);
-    return idle_since && idle_since < now ? idle_since : now;
+    uint64_t idle_since = location_idle_since(current_location);
+    return idle_since ? idle_since : clock_now();
 }
 
 void instr_waiting_for(int peer, int tag)

@@ -38,7 +38,7 @@ struct location {
     struct node *root; /* also the first node */
     struct node *last_node;
     size_t node_count;
-    uint64_t idle_since; /* or 0 */
+    uint64_t busy_after; /* `idle_since` as it was when the thread last woke */
     int32_t until_patch; /* calls of dropped functions before patching is next tried */
     struct map usages;   /* by function, for throttling */
     struct map tallies[MOST_TALLIES];
@@ -54,12 +54,27 @@ struct location {
     void (*last_words)(void);
     bool is_ending;
     struct location *next_vacant;
+
+    /* Another thread writes this after each parallel region, so it has a cache line to itself. */
+    _Alignas(64) uint64_t idle_since;
 };
 
 /* Never NULL. It starts as `location_unseen`, and is `location_unmeasured` inside a guard, before the core has started
  * and after it has stopped. Both of those are MODE_CAREFUL, and never written. */
 extern INSTR_THREAD_LOCAL struct location *current_location;
 extern struct location location_unseen, location_unmeasured;
+
+/* 0 if it is busy. */
+static inline uint64_t location_idle_since(const struct location *location)
+{
+    uint64_t since = peek(location->idle_since);
+    return since == peek(location->busy_after) ? 0 : since;
+}
+
+static inline void location_wake(struct location *location)
+{
+    poke(location->busy_after, peek(location->idle_since));
+}
 
 struct location *location_self_slow(enum paradigm paradigm);
 

@@ -12,8 +12,11 @@ void on_parallel_end(ompt_data_t *parallel_data, ompt_data_t *task_data, int fla
 void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_data_t *task_data, unsigned size,
                       unsigned index, int flags);
 
-/* The time at which the barrier that ends the implicit `task` counts as passed. */
-uint64_t team_pass_closing_barrier(struct task *task);
+/* For the barrier that ends the implicit `task`, and whose visit ends with that task's. */
+void team_pass_closing_barrier(struct task *task);
+
+/* Ends the implicit task of a worker that has left its team, if it has. */
+void team_finish_leaving(struct thread *thread);
 
 /* The calling thread as a team of its own. */
 instr_handle team_of_one(struct thread *thread);

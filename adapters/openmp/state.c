@@ -3,6 +3,9 @@
 INSTR_THREAD_LOCAL struct thread *this_thread;
 atomic_uint threads_ended;
 
+/* Copying this is faster than the string instruction with which compilers clear as much. Were it static, they would. */
+struct task cleared_task;
+
 /* The records of ended threads, with their pools. Whoever takes one takes the list, which rules out a stale link. */
 static struct thread *_Atomic spares;
 
@@ -57,8 +60,11 @@ void thread_end(void)
 struct task *task_new(struct thread *thread)
 {
     struct task *task = pool_take(&thread->tasks, sizeof *task);
-    if (task)
-        *task = (struct task){.pooled = task->pooled};
+    if (task) {
+        struct pooled pooled = task->pooled;
+        *task = cleared_task;
+        task->pooled = pooled;
+    }
     return task;
 }
 

@@ -57,6 +57,7 @@ struct thread {
     struct task *task;
     unsigned unrecorded; /* the depth of implicit tasks for which there was no memory */
     instr_thread location;
+    bool is_leaving;     /* its implicit task is over, but not yet recorded so */
     bool is_seated;      /* it has asked for that location */
     uint32_t generation; /* of the last task that it made */
     struct pool tasks, scopes, teams, creations;

@@ -200,28 +200,21 @@ static void begin_implicit_task(struct thread *thread, struct team *team, ompt_d
 }
 
 /* A worker hears of this only when it is woken for its next team, so the primary thread tells the time to all. */
-uint64_t team_pass_closing_barrier(struct task *task)
+void team_pass_closing_barrier(struct task *task)
 {
-    if (task->index > 0)
-        return task->ended = instr_busy_until();
+    if (task->index > 0) {
+        instr_busy_until_soon();
+        return;
+    }
     task->ended = instr_now();
     for (unsigned i = 1; i < task->team->size; i++)
-        if (task->team->members[i])
-            instr_thread_idle_since(task->team->members[i], task->ended);
-    return task->ended;
+        instr_thread_idle_since(task->team->members[i], task->ended);
 }
 
 /* By now a worker's team may be in use for another region. */
-static void end_implicit_task(struct thread *thread)
+static void leave_team(struct thread *thread, uint64_t time)
 {
     struct task *task = thread->task;
-    if (thread->unrecorded) {
-        thread->unrecorded--;
-        return;
-    }
-    if (!task->team)
-        return;
-    uint64_t time = task->ended ? task->ended : team_pass_closing_barrier(task);
     if (task->region)
         instr_leave(task->region, time);
     if (task->communicator)
@@ -232,12 +225,35 @@ static void end_implicit_task(struct thread *thread)
     task_free(thread, task);
 }
 
+void team_finish_leaving(struct thread *thread)
+{
+    if (thread->is_leaving)
+        leave_team(thread, instr_busy_until());
+    thread->is_leaving = false;
+}
+
+/* A worker puts this off until its next event, by when the primary thread's time has reached its cache. */
+static void end_implicit_task(struct thread *thread)
+{
+    struct task *task = thread->task;
+    if (thread->unrecorded) {
+        thread->unrecorded--;
+    } else if (task->team && task->index > 0) {
+        thread->is_leaving = true;
+    } else if (task->team) {
+        if (!task->ended)
+            team_pass_closing_barrier(task);
+        leave_team(thread, task->ended);
+    }
+}
+
 void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_data_t *task_data, unsigned size,
                       unsigned index, int flags)
 {
     struct thread *thread = current_thread();
     if (!thread)
         return;
+    team_finish_leaving(thread);
     if (endpoint == ompt_scope_end)
         end_implicit_task(thread);
     else if ((flags & ompt_task_initial) && !(parallel_data && parallel_data->ptr))

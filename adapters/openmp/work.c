@@ -1,5 +1,6 @@
 /* Work-sharing constructs, barriers and the other waits. */
 #include "callbacks.h"
+#include "own_loops.h"
 
 /* Numbers from OpenMP 5.2, which older headers lack, and from 5.0, which newer ones call deprecated. */
 enum { WORK_LOOP_STATIC = 10, WORK_LOOP_DYNAMIC, WORK_LOOP_GUIDED, WORK_LOOP_OTHER, WORK_KINDS };
@@ -78,6 +79,11 @@ void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *para
         scope_open(task, CONSTRUCT_SINGLE_BODY, code, time);
 }
 
+void instr_openmp_loop(bool begins)
+{
+    on_work(ompt_work_loop, begins ? ompt_scope_begin : ompt_scope_end, NULL, NULL, 0, NULL);
+}
+
 static void mark(struct task *task, enum construct construct, ompt_scope_endpoint_t endpoint, const void *code)
 {
     if (endpoint == ompt_scope_begin)
@@ -114,9 +120,12 @@ static void begin_barrier(struct task *task, ompt_sync_region_t kind, const void
 
 static void end_barrier(struct task *task, bool closing)
 {
+    if (closing) {
+        team_pass_closing_barrier(task);
+        return;
+    }
     struct scope *scope = scope_find(task, CONSTRUCT_IMPLICIT_BARRIER);
-    scope_close(task, scope ? scope : scope_find(task, CONSTRUCT_BARRIER),
-                closing ? team_pass_closing_barrier(task) : instr_now());
+    scope_close(task, scope ? scope : scope_find(task, CONSTRUCT_BARRIER), instr_now());
 }
 
 void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data,

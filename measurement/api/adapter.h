@@ -204,6 +204,9 @@ INSTR_EXPORT void instr_thread_idle_since(instr_thread thread, uint64_t time);
 /* The time given to instr_thread_idle_since for the calling thread, else now. */
 INSTR_EXPORT uint64_t instr_busy_until(void);
 
+/* Starts to bring that time from the other thread's cache, for a call that will follow soon. */
+INSTR_EXPORT void instr_busy_until_soon(void);
+
 /* Has `last_words` called when the calling thread ends, after its last visit. Its location may then serve another. */
 INSTR_EXPORT void instr_thread_at_end(void (*last_words)(void));
 

@@ -90,7 +90,7 @@ static void put_location(struct writer *writer, struct location *location, uint3
     const struct node *top = acquire(location->top);
     const struct waiting *waiting = &location->waiting;
     bool is_waiting = peek(waiting->node) == top && peek(waiting->start) == peek(top->start);
-    PUT(writer, RECORD_LOCATION, location->paradigm, event_bytes, peek(location->idle_since), is_waiting,
+    PUT(writer, RECORD_LOCATION, location->paradigm, event_bytes, location_idle_since(location), is_waiting,
         (uint32_t)peek(waiting->peer), (uint32_t)peek(waiting->tag));
     for (const struct node *node = top; node; node = node_beneath(node))
         if (node->id < node_limit)

@@ -216,7 +216,7 @@ bool instr_branch_begin(instr_path path)
     struct location *self = instr_thread_self(PARADIGM_OPENMP);
     if (!self || !path)
         return false;
-    poke(self->idle_since, 0);
+    location_wake(self);
     struct node *stem = tree_find(self, self->top, (uintptr_t)path);
     struct guard guard;
     if (unlikely(!stem) && guard_begin(&guard)) {

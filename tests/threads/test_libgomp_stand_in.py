@@ -1,4 +1,5 @@
 """GCC's code runs on libomp, and must not be able to tell. The plain build is the truth."""
+import itertools
 import os
 import pathlib
 import shutil
@@ -56,8 +57,8 @@ def test_limits_from_outside_and_inside_hold(work, surroundings):
 
 def test_results_are_the_plain_build_s(work, built):
     plain, instrumented = build_plain(work, "g++", "results.cpp", "-w"), built("g++", "results.cpp", "-fopenmp", "-w")
-    for threads in (1, 3):
-        assert_same(work, plain, instrumented, env={"OMP_NUM_THREADS": threads, "OMP_CANCELLATION": "true"})
+    for threads, cancels in itertools.product((1, 3), ("false", "true")):
+        assert_same(work, plain, instrumented, env={"OMP_NUM_THREADS": threads, "OMP_CANCELLATION": cancels})
 
 
 @pytest.mark.parametrize("flags", [(), ("-fdefault-integer-8",)], ids=["4", "8"])

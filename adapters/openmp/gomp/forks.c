@@ -1,4 +1,4 @@
-/* The calls that start a team. When threads are bound, each member takes its seat before it runs the region's body. */
+/* The calls that start a team. Each member takes its seat and its hand before it runs the region's body. */
 #include "stand_in.h"
 
 int omp_get_proc_bind(void);
@@ -7,50 +7,80 @@ struct launch {
     void *reductions; /* libomp looks for them in the first word of the body's data */
     void (*body)(void *);
     void *data;
+    const struct loop *loop; /* a dynamic one that the body expects to have begun, or NULL */
     struct seat primary;
     enum policy policy;
+    struct dealer dealer;
 };
 
-static void run_seated(void *argument)
+static void take_seat(const struct launch *launch)
 {
-    const struct launch *launch = argument;
     int size = LIBOMP_QUERY(omp_get_num_threads), index = LIBOMP_QUERY(omp_get_thread_num);
     /* Under "true", libgomp does not move the threads that it keeps for outermost teams. */
     bool may_move = index > 0 && (launch->policy != BIND_TRUE || LIBOMP_QUERY(omp_get_level) > 1);
     seat_take(seat_in_team(launch->primary, launch->policy, size, index), may_move);
-    launch->body(launch->data);
 }
 
-static struct launch prepare(word body, word data, word flags, bool reduces)
+static void run_member(void *argument)
+{
+    struct launch *launch = argument;
+    struct hand hand;
+    if (start_up.binds)
+        take_seat(launch);
+    hand_begin(&hand, &launch->dealer);
+    if (launch->loop)
+        deal_begin(*launch->loop);
+    launch->body(launch->data);
+    hand_end(&hand);
+}
+
+static void prepare(struct launch *launch, word body, word data, word flags)
 {
     enum { POLICY_MASK = 7 };
-    enum policy policy = flags & POLICY_MASK ? flags & POLICY_MASK : (unsigned)omp_get_proc_bind();
-    return (struct launch){reduces ? *(void **)data : NULL, (void (*)(void *))body, (void *)data, seat_of_caller(),
-                           policy};
+    launch->body = (void (*)(void *))body;
+    launch->data = (void *)data;
+    if (!start_up.binds)
+        return;
+    launch->primary = seat_of_caller();
+    launch->policy = flags & POLICY_MASK ? flags & POLICY_MASK : (unsigned)omp_get_proc_bind();
 }
 
-/* The arguments start with the body and its data, and end with the flags. */
-#define FORK(version, name, count, reduces)                           \
-    ENTRY(version, word, name, WORDS_##count(word))                   \
-    {                                                                 \
-        if (!start_up.binds)                                          \
-            return ORIGINAL(name)(WORDS_##count());                   \
-        struct launch launch = prepare(first, w2, w##count, reduces); \
-        first = (word)run_seated;                                     \
-        w2 = (word)&launch;                                           \
-        word result = ORIGINAL(name)(WORDS_##count());                \
-        seat_take(launch.primary, false);                             \
-        return result;                                                \
-    }
+static word finish(const struct launch *launch, word result)
+{
+    if (start_up.binds)
+        seat_take(launch->primary, false);
+    return result;
+}
 
-FORK("GOMP_4.0", GOMP_parallel, 4, false)
-FORK("GOMP_5.0", GOMP_parallel_reductions, 4, true)
-FORK("GOMP_4.0", GOMP_parallel_sections, 5, false)
-FORK("GOMP_4.0", GOMP_parallel_loop_dynamic, 8, false)
-FORK("GOMP_4.0", GOMP_parallel_loop_guided, 8, false)
-FORK("GOMP_4.5", GOMP_parallel_loop_nonmonotonic_dynamic, 8, false)
-FORK("GOMP_4.5", GOMP_parallel_loop_nonmonotonic_guided, 8, false)
-FORK("GOMP_4.0", GOMP_parallel_loop_runtime, 7, false)
-FORK("GOMP_5.0", GOMP_parallel_loop_nonmonotonic_runtime, 7, false)
-FORK("GOMP_5.0", GOMP_parallel_loop_maybe_nonmonotonic_runtime, 7, false)
-FORK("GOMP_4.0", GOMP_parallel_loop_static, 8, false)
+/* The arguments are the body, its data, the number of threads, a loop's start, end, step and chunk size if there are
+ * such, and the flags. */
+#define FORK(version, name, count, reduces, dynamic_loop)                         \
+    ENTRY(version, word, name, WORDS_##count(word))                               \
+    {                                                                             \
+        struct launch launch = {.reductions = reduces ? *(void **)w2 : NULL};     \
+        struct loop loop = dynamic_loop;                                          \
+        prepare(&launch, first, w2, w##count);                                    \
+        first = (word)run_member;                                                 \
+        w2 = (word)&launch;                                                       \
+        if (!loop.chunk || start_up.cancels)                                      \
+            return finish(&launch, ORIGINAL(name)(WORDS_##count()));              \
+        launch.loop = &loop;                                                      \
+        return finish(&launch, ORIGINAL(GOMP_parallel)(first, w2, w3, w##count)); \
+    }
+#define NONE \
+    {        \
+        0    \
+    }
+#define WITH_CHUNK(chunk) signed_loop((long)w4, (long)w5, (long)w6, chunk)
+
+FORK("GOMP_4.0", GOMP_parallel, 4, false, NONE)
+FORK("GOMP_5.0", GOMP_parallel_reductions, 4, true, NONE)
+FORK("GOMP_4.0", GOMP_parallel_sections, 5, false, NONE)
+FORK("GOMP_4.0", GOMP_parallel_loop_static, 8, false, NONE)
+FORK("GOMP_4.0", GOMP_parallel_loop_guided, 8, false, NONE)
+FORK("GOMP_4.5", GOMP_parallel_loop_nonmonotonic_guided, 8, false, NONE)
+FORK("GOMP_4.0", GOMP_parallel_loop_dynamic, 8, false, WITH_CHUNK(w7))
+FORK("GOMP_4.5", GOMP_parallel_loop_nonmonotonic_dynamic, 8, false, WITH_CHUNK(w7))
+FORK("GOMP_4.0", GOMP_parallel_loop_runtime, 7, false, WITH_CHUNK(dynamic_chunk_at_run_time()))
+FORK("GOMP_5.0", GOMP_parallel_loop_nonmonotonic_runtime, 7, false, WITH_CHUNK(dynamic_chunk_at_run_time()))
+FORK("GOMP_5.0", GOMP_parallel_loop_maybe_nonmonotonic_runtime, 7, false, WITH_CHUNK(dynamic_chunk_at_run_time()))

@@ -33,8 +33,16 @@ static int32_t with_chunk(enum schedule schedule, bool has_chunk)
     return (int32_t)schedule - (has_chunk && (schedule == STATIC || schedule == STATIC + ORDERED));
 }
 
+/* 0 unless the schedule is dynamic. */
+static word dynamic_chunk(enum schedule schedule, word chunk)
+{
+    return schedule == RUNTIME ? dynamic_chunk_at_run_time() : schedule != DYNAMIC ? 0 : chunk ? chunk : 1;
+}
+
 static bool start_unsigned(enum schedule schedule, bool up, ull from, ull to, ull step, ull chunk, ull *first, ull *end)
 {
+    if (deal_begin(unsigned_loop(up, from, to, step, dynamic_chunk(schedule, chunk))))
+        return GOMP_loop_ull_dynamic_next(first, end);
     if (up ? from >= to : from <= to)
         return false;
     /* libomp's steps are signed. One too long for that ends the loop after its first iteration. */
@@ -74,6 +82,8 @@ AT_RUN_TIME("GOMP_2.0", GOMP_loop_ull_ordered_runtime_start, ORDERED + RUNTIME)
 
 static bool start_signed(enum schedule schedule, long from, long to, long step, long chunk, long *first, long *end)
 {
+    if (deal_begin(signed_loop(from, to, step, dynamic_chunk(schedule, chunk))))
+        return GOMP_loop_dynamic_next(first, end);
     if (step > 0 ? from >= to : from <= to)
         return false;
     ORIGINAL(__kmpc_dispatch_init_8)
@@ -82,11 +92,23 @@ static bool start_signed(enum schedule schedule, long from, long to, long step, 
     return ORIGINAL(GOMP_loop_dynamic_next)(first, end);
 }
 
-ENTRY("GOMP_1.0", bool, GOMP_loop_ordered_static_start, long from, long to, long step, long chunk, long *first,
-      long *end)
-{
-    return start_signed(ORDERED + STATIC, from, to, step, chunk, first, end);
-}
+#define SIGNED_CHUNKED(version, name, schedule)                                                   \
+    ENTRY(version, bool, name, long from, long to, long step, long chunk, long *first, long *end) \
+    {                                                                                             \
+        return start_signed(schedule, from, to, step, chunk, first, end);                         \
+    }
+#define SIGNED_AT_RUN_TIME(version, name)                                             \
+    ENTRY(version, bool, name, long from, long to, long step, long *first, long *end) \
+    {                                                                                 \
+        return start_signed(RUNTIME, from, to, step, 0, first, end);                  \
+    }
+
+SIGNED_CHUNKED("GOMP_1.0", GOMP_loop_dynamic_start, DYNAMIC)
+SIGNED_CHUNKED("GOMP_4.5", GOMP_loop_nonmonotonic_dynamic_start, DYNAMIC)
+SIGNED_CHUNKED("GOMP_1.0", GOMP_loop_ordered_static_start, ORDERED + STATIC)
+SIGNED_AT_RUN_TIME("GOMP_1.0", GOMP_loop_runtime_start)
+SIGNED_AT_RUN_TIME("GOMP_5.0", GOMP_loop_nonmonotonic_runtime_start)
+SIGNED_AT_RUN_TIME("GOMP_5.0", GOMP_loop_maybe_nonmonotonic_runtime_start)
 
 /* Memory that a team shares until its last member has ended the construct */
 

@@ -43,6 +43,60 @@ void *allocate_or_exit(size_t size);
 enum cancel_kind { CANCEL_PARALLEL = 1, CANCEL_LOOP = 2, CANCEL_SECTIONS = 4, CANCEL_TASKGROUP = 8 };
 INSTR_EXPORT bool GOMP_cancellation_point(enum cancel_kind kind);
 
+/* dealing.c */
+
+enum { LOOPS_AHEAD = 8 };
+
+/* What a team shares for dynamic loops. It starts zeroed. */
+struct dealer {
+    struct deck {
+        _Alignas(64) _Atomic word next_chunk;
+        atomic_uint finished, round;
+    } decks[LOOPS_AHEAD];
+};
+
+/* A loop whose variable goes from `from` by `step` in `iterations` steps and stops before `to`, all modulo 2^64. */
+struct loop {
+    word from, to, step, iterations, chunk;
+};
+
+/* A thread's part in its team. */
+struct hand {
+    struct hand *outer;
+    struct dealer *dealer;
+    int level;
+    unsigned team_size, loops_begun;
+    struct deck *deck; /* of the loop that it is in, or NULL */
+    struct loop loop;
+    word chunks;
+};
+
+/* Between these two, the calling thread is a member of the team that `dealer` serves. */
+void hand_begin(struct hand *hand, struct dealer *dealer);
+void hand_end(const struct hand *hand);
+
+/* False if the loop is left to libomp. */
+bool deal_begin(struct loop loop);
+
+/* The chunk size if the schedule that applies at run time is dynamic, else 0. */
+word dynamic_chunk_at_run_time(void);
+
+static inline struct loop loop_between(bool up, bool is_empty, word from, word to, word step, word chunk)
+{
+    word distance = up ? to - from : from - to, stride = up ? step : -step;
+    return (struct loop){from, to, step, is_empty ? 0 : (distance - 1) / stride + 1, chunk};
+}
+
+static inline struct loop signed_loop(long from, long to, long step, word chunk)
+{
+    return loop_between(step > 0, step > 0 ? from >= to : from <= to, from, to, step, chunk);
+}
+
+static inline struct loop unsigned_loop(bool up, word from, word to, word step, word chunk)
+{
+    return loop_between(up, up ? from >= to : from <= to, from, to, step, chunk);
+}
+
 /* binding.c */
 
 /* A thread's place, within the run of places that its teams may use. */

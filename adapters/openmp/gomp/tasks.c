@@ -167,15 +167,13 @@ static void run_taskloop(body_function *body, struct piece piece, long alignment
         ORIGINAL(GOMP_taskgroup_end)();
 }
 
-#define TASKLOOP(name, type, is_up)                                                                                \
+#define TASKLOOP(name, type, bounds)                                                                               \
     ENTRY("GOMP_4.5", void, name, body_function *body, void *data, copy_function *copy, long size, long alignment, \
           unsigned flags, word wanted, int priority, type from, type to, type step)                                \
     {                                                                                                              \
-        word distance = is_up ? (word)to - from : (word)from - to, stride = is_up ? (word)step : -(word)step;      \
-        word iterations = (is_up ? from < to : from > to) ? (distance - 1) / stride + 1 : 0;                       \
         run_taskloop(body, (struct piece){data, copy, size, from, to}, alignment, flags, wanted, priority, step,   \
-                     iterations);                                                                                  \
+                     bounds.iterations);                                                                           \
     }
 
-TASKLOOP(GOMP_taskloop, long, (step > 0))
-TASKLOOP(GOMP_taskloop_ull, unsigned long long, (flags & COUNTS_UP))
+TASKLOOP(GOMP_taskloop, long, signed_loop(from, to, step, 0))
+TASKLOOP(GOMP_taskloop_ull, word, unsigned_loop(flags &COUNTS_UP, from, to, step, 0))

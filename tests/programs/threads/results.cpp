@@ -15,6 +15,22 @@ static void unsigned_loop_downwards()
     std::printf("downwards %llu\n", sum);
 }
 
+// More loops without a barrier than a thread may run ahead, some of them empty.
+static void many_dynamic_loops()
+{
+    long sum = 0;
+#pragma omp parallel reduction(+ : sum)
+    for (int round = 0; round < 100; round++) {
+#pragma omp for schedule(dynamic, 1 + round % 4) nowait
+        for (int i = round % 10; i > -round % 7; i -= 2)
+            sum += i * round;
+#pragma omp for schedule(runtime) nowait
+        for (int i = 0; i < round % 5; i++)
+            sum += i;
+    }
+    std::printf("dynamic %ld\n", sum);
+}
+
 static void ordered_chunks()
 {
 #pragma omp parallel for ordered schedule(static, 2)
@@ -105,6 +121,7 @@ static void cancelled_loop()
 int main()
 {
     unsigned_loop_downwards();
+    many_dynamic_loops();
     ordered_chunks();
     scan_and_conditional();
     doacross();

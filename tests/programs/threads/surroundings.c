@@ -69,7 +69,7 @@ int main(int argc, char **argv)
 #pragma omp parallel
     describe_member(omp_get_thread_num());
     print("default");
-#pragma omp parallel num_threads(5) proc_bind(spread)
+#pragma omp parallel proc_bind(spread)
     describe_member(omp_get_thread_num());
     print("spread");
     omp_set_nested(1);
