@@ -9,8 +9,6 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters): the callbacks' signatures are OTF2's
 
-enum { MOST_REFERENCES = 1 << 26 };
-
 struct found_location {
     OTF2_LocationRef reference;
     uint32_t group, rank;
@@ -147,7 +145,7 @@ static OTF2_CallbackCode on_region(void *data, OTF2_RegionRef self, OTF2_StringR
     if (trace->program == NO_ID && paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM &&
         role == OTF2_REGION_ROLE_ARTIFICIAL && strcmp(string_at(definitions, region.name), "TRACE BUFFER FLUSH") != 0)
         trace->program = id;
-    return refer(survey, &trace->source->regions, self, id);
+    return refer(survey, &trace->source->known[REFERENT_REGION], self, id);
 }
 
 static OTF2_CallbackCode on_context(void *data, OTF2_CallingContextRef self, OTF2_RegionRef region,
@@ -155,13 +153,14 @@ static OTF2_CallbackCode on_context(void *data, OTF2_CallingContextRef self, OTF
 {
     struct survey *survey = data;
     struct trace_source *source = survey->trace->source;
-    struct calling_context context = {referenced(&source->regions, region), referenced(&source->contexts, parent), 1};
+    struct calling_context context = {referenced(&source->known[REFERENT_REGION], region),
+                                      referenced(&source->known[REFERENT_CONTEXT], parent), 1};
     if (context.region == NO_ID)
         return OTF2_CALLBACK_SUCCESS;
     if (context.parent != NO_ID)
         context.depth += source->context_tree.items[context.parent].depth;
     check(survey, ARRAY_PUSH(&source->context_tree, context));
-    return refer(survey, &source->contexts, self, source->context_tree.count - 1);
+    return refer(survey, &source->known[REFERENT_CONTEXT], self, source->context_tree.count - 1);
 }
 
 static OTF2_CallbackCode on_group(void *data, OTF2_GroupRef self, OTF2_StringRef name, OTF2_GroupType type,
@@ -189,7 +188,7 @@ static OTF2_CallbackCode on_inter_communicator(void *data, OTF2_CommRef self, OT
                                                OTF2_GroupRef second, OTF2_CommRef peer, OTF2_CommFlag flags)
 {
     struct survey *survey = data;
-    return add_communicator(survey, &survey->trace->source->communicators, self,
+    return add_communicator(survey, &survey->trace->source->known[REFERENT_COMMUNICATOR], self,
                             (struct found_communicator){{first, second}, NO_ID});
 }
 
@@ -203,12 +202,12 @@ static OTF2_CallbackCode on_window(void *data, OTF2_RmaWinRef self, OTF2_StringR
                                    OTF2_RmaWinFlag flags)
 {
     struct survey *survey = data;
-    def_id id = referenced(&survey->trace->source->communicators, communicator);
+    def_id id = referenced(&survey->trace->source->known[REFERENT_COMMUNICATOR], communicator);
     if (id == NO_ID)
         return OTF2_CALLBACK_SUCCESS;
     struct found_communicator window = survey->communicators.items[id];
     window.window_of = id;
-    return add_communicator(survey, &survey->trace->source->windows, self, window);
+    return add_communicator(survey, &survey->trace->source->known[REFERENT_WINDOW], self, window);
 }
 // NOLINTEND(misc-unused-parameters)
 
@@ -293,6 +292,7 @@ static bool number_locations(struct survey *survey)
     trace->source->locations = calloc(count + 1, sizeof *trace->source->locations);
     if (!trace->event_counts || !trace->source->locations)
         return false;
+    trace->source->location_count = count;
     assign_ranks(survey);
     qsort(found, count, sizeof *found, by_place);
     struct location_def location = {0};

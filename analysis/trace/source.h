@@ -18,23 +18,35 @@ struct calling_context {
     uint32_t depth;
 };
 
+enum referent { REFERENT_REGION, REFERENT_COMMUNICATOR, REFERENT_WINDOW, REFERENT_CONTEXT, REFERENT_COUNT };
+enum { MOST_REFERENCES = 1 << 26 };
+
+struct clock_offset {
+    uint64_t tick;
+    int64_t offset;
+};
+
+struct source_location {
+    OTF2_LocationRef reference;
+    def_id process;
+    bool was_opened, is_sound;        /* OTF2 allows its own definitions to be read only once */
+    references known[REFERENT_COUNT]; /* beyond these, the global ones hold */
+    ARRAY(struct clock_offset) offsets;
+};
+
 struct trace_source {
     OTF2_Reader *reader;
-    OTF2_EvtReaderCallbacks *callbacks;
     uint64_t first_tick, chunk_size;
-    references regions, communicators, windows, contexts;
+    references known[REFERENT_COUNT];
     ARRAY(struct calling_context) context_tree;
     ARRAY(def_id *) member_lists;
-    struct source_location {
-        OTF2_LocationRef reference;
-        def_id process;
-        bool has_mappings; /* its own definitions have been read, which OTF2 allows only once */
-        bool lacks_mappings;
-    } * locations;
+    struct source_location *locations;
+    size_t location_count;
 };
 
 bool read_global_definitions(struct trace *trace, struct problem *problem);
-OTF2_EvtReaderCallbacks *new_event_callbacks(void);
+bool read_own_definitions(struct trace_source *source, struct source_location *location, const char *path);
+void free_own_definitions(struct source_location *location);
 
 /* The library's first complaint since the last call. */
 const char *take_library_error(void);
@@ -42,4 +54,3 @@ const char *take_library_error(void);
 /* OTF2 does not notice that a file ends early, and reads on through whatever its buffer held before. */
 enum file_state { FILE_WHOLE, FILE_MISSING, FILE_CUT };
 enum file_state file_state(const char *path);
-uint64_t count_whole_events(const char *path, uint64_t chunk_size);

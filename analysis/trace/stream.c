@@ -1,34 +1,80 @@
+#include "event_file.h"
 #include "source.h"
 
-#include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
-enum { RECORDS_AT_ONCE = 256 };
+enum { EVENTS_AT_ONCE = 128 };
 
 /* Leaves room for sums of times. */
 #define LATEST_TIME (INT64_MAX >> 4)
 
+/* The fields that matter, in the file's order. A byte comes first in those of collectives and locks. */
+enum layout {
+    LAYOUT_SKIPPED,
+    LAYOUT_EMPTY,
+    LAYOUT_REGION,
+    LAYOUT_CONTEXT,
+    LAYOUT_REQUEST,
+    LAYOUT_MESSAGE,           /* peer, communicator, tag, bytes, request */
+    LAYOUT_COLLECTIVE,        /* operation, communicator, root, sent, received, request */
+    LAYOUT_WINDOW_COLLECTIVE, /* operation, level, window, root, sent, received */
+    LAYOUT_TEAM,              /* team, creator, generation */
+    LAYOUT_LOCK,              /* paradigm, lock, order */
+    LAYOUT_THREAD,            /* contingent, sequence */
+};
+
+static const struct meaning {
+    uint8_t type, layout;
+} meanings[UINT8_MAX + 1] = {
+#define RECORD(name, kind, type, layout) [kind] = {type, layout},
+#include "records.def"
+};
+
 struct trace_stream {
-    ARRAY(struct trace_event) events; /* with room for one event of each record that is yet to come */
+    ARRAY(struct trace_event) events; /* with room for one more while there are fewer than EVENTS_AT_ONCE */
     int64_t time;
-    uint64_t first_tick;
-    references regions;
     struct trace *trace;
+    const struct source_location *own;
     def_id location, context;
     def_id inter_communicator; /* the last one used */
     bool is_in_first_group;
-    OTF2_EvtReader *reader;
-    uint64_t records_left;
     struct trace_stream_state state;
+
+    /* The clock's offset is a line through two measured ones, and holds up to the later. */
+    size_t next_offset;
+    uint64_t line_start, line_end, line_offset;
+    double slope;
+
+    struct event_file file;
 };
 
-static inline struct trace_event *add(struct trace_stream *stream, enum trace_event_type type, OTF2_TimeStamp tick)
+static void follow_offsets(struct trace_stream *stream)
 {
-    int64_t time = (int64_t)(tick - stream->first_tick);
+    const struct clock_offset *offsets = stream->own->offsets.items;
+    size_t count = stream->own->offsets.count;
+    for (; stream->next_offset < count && stream->file.tick >= stream->line_end; stream->next_offset++) {
+        const struct clock_offset *from = &offsets[stream->next_offset - 1], *to = from + 1;
+        stream->line_start = from->tick;
+        stream->line_end = to->tick;
+        stream->line_offset = (uint64_t)from->offset - stream->trace->source->first_tick;
+        stream->slope =
+            (double)(int64_t)((uint64_t)to->offset - (uint64_t)from->offset) / (double)(to->tick - from->tick);
+    }
+    if (stream->next_offset >= count)
+        stream->line_end = UINT64_MAX;
+}
+
+static inline struct trace_event *add(struct trace_stream *stream, enum trace_event_type type)
+{
+    uint64_t tick = stream->file.tick;
+    if (tick >= stream->line_end)
+        follow_offsets(stream);
+    if (stream->slope != 0)
+        tick += (uint64_t)llrint(stream->slope * (double)(int64_t)(tick - stream->line_start));
+    int64_t time = (int64_t)(tick + stream->line_offset);
     if (time > stream->time && time < LATEST_TIME)
         stream->time = time;
     struct trace_event *event = &stream->events.items[stream->events.count++];
@@ -37,19 +83,12 @@ static inline struct trace_event *add(struct trace_stream *stream, enum trace_ev
     return event;
 }
 
-static OTF2_CallbackCode skip_undefined(struct trace_stream *stream)
+static inline def_id next_id(const struct trace_stream *stream, struct record *record, enum referent referent)
 {
-    stream->state.undefined++;
-    return OTF2_CALLBACK_SUCCESS;
-}
-
-static inline OTF2_CallbackCode add_visit(struct trace_stream *stream, enum trace_event_type type, OTF2_TimeStamp tick,
-                                          def_id region)
-{
-    if (region == NO_ID)
-        return skip_undefined(stream);
-    add(stream, type, tick)->region = region;
-    return OTF2_CALLBACK_SUCCESS;
+    uint64_t reference = next_number(record);
+    const references *own = &stream->own->known[referent];
+    return reference < own->count ? own->items[reference]
+                                  : referenced(&stream->trace->source->known[referent], reference);
 }
 
 static def_id peer_process(struct trace_stream *stream, def_id id, uint32_t rank)
@@ -69,63 +108,62 @@ static def_id peer_process(struct trace_stream *stream, def_id id, uint32_t rank
     return peer == NO_ID ? NO_ID : stream->trace->source->locations[peer].process;
 }
 
-static inline OTF2_CallbackCode add_message(struct trace_stream *stream, enum trace_event_type type,
-                                            OTF2_TimeStamp tick, uint32_t rank, OTF2_CommRef reference, uint32_t tag,
-                                            uint64_t bytes, uint64_t request)
+/* These are false if the record names something undefined. */
+static inline bool add_message(struct trace_stream *stream, enum trace_event_type type, struct record *record)
 {
-    def_id communicator = referenced(&stream->trace->source->communicators, reference);
+    uint32_t rank = (uint32_t)next_number(record);
+    def_id communicator = next_id(stream, record, REFERENT_COMMUNICATOR);
     def_id peer = communicator == NO_ID ? NO_ID : peer_process(stream, communicator, rank);
     if (peer == NO_ID)
-        return skip_undefined(stream);
-    struct trace_event *event = add(stream, type, tick);
+        return false;
+    struct trace_event *event = add(stream, type);
     event->communicator = communicator;
     event->peer = peer;
-    event->tag = tag;
-    event->bytes = bytes;
-    event->request = request;
-    return OTF2_CALLBACK_SUCCESS;
+    event->tag = (uint32_t)next_number(record);
+    event->bytes = next_number(record);
+    event->request = next_number(record);
+    return true;
 }
 
-static OTF2_CallbackCode add_collective(struct trace_stream *stream, enum trace_event_type type, OTF2_TimeStamp tick,
-                                        OTF2_CollectiveOp operation, def_id communicator, uint32_t root, uint64_t sent,
-                                        uint64_t received, uint64_t request)
+static inline bool add_collective(struct trace_stream *stream, struct meaning meaning, struct record *record)
 {
 #define COLLECTIVE_PLUS_ONE(name) [OTF2_COLLECTIVE_OP_##name] = COLLECTIVE_##name + 1,
     static const unsigned char operations[UINT8_MAX + 1] = {INSTR_COLLECTIVES(COLLECTIVE_PLUS_ONE)};
-    if (communicator == NO_ID)
-        return skip_undefined(stream);
-    if (!operations[operation])
-        return OTF2_CALLBACK_SUCCESS;
-    struct trace_event *event = add(stream, type, tick);
+    unsigned operation = operations[next_byte(record)];
+    bool is_window = meaning.layout == LAYOUT_WINDOW_COLLECTIVE;
+    if (is_window)
+        next_number(record);
+    def_id communicator = next_id(stream, record, is_window ? REFERENT_WINDOW : REFERENT_COMMUNICATOR);
+    if (communicator == NO_ID || !operation)
+        return communicator != NO_ID;
+    struct trace_event *event = add(stream, meaning.type);
     event->communicator = communicator;
-    event->operation = operations[operation] - 1;
-    event->root = root;
-    event->bytes = sent;
-    event->received = received;
-    event->request = request;
-    return OTF2_CALLBACK_SUCCESS;
+    event->operation = operation - 1;
+    event->root = (uint32_t)next_number(record);
+    event->bytes = next_number(record);
+    event->received = next_number(record);
+    event->request = next_number(record);
+    return true;
 }
 
-static OTF2_CallbackCode add_numbered(struct trace_stream *stream, enum trace_event_type type, OTF2_TimeStamp tick,
-                                      uint64_t number, uint32_t order)
+static inline bool add_in_team(struct trace_stream *stream, enum trace_event_type type, struct record *record)
 {
-    struct trace_event *event = add(stream, type, tick);
-    event->request = number;
-    event->order = order;
-    return OTF2_CALLBACK_SUCCESS;
+    def_id communicator = next_id(stream, record, REFERENT_COMMUNICATOR);
+    if (communicator == NO_ID)
+        return false;
+    struct trace_event *event = add(stream, type);
+    event->communicator = communicator;
+    event->creator = (uint32_t)next_number(record);
+    event->generation = (uint32_t)next_number(record);
+    return true;
 }
 
-static OTF2_CallbackCode add_in_team(struct trace_stream *stream, enum trace_event_type type, OTF2_TimeStamp tick,
-                                     OTF2_CommRef team, uint32_t creator, uint32_t generation)
+static inline void add_lock(struct trace_stream *stream, enum trace_event_type type, struct record *record)
 {
-    def_id communicator = referenced(&stream->trace->source->communicators, team);
-    if (communicator == NO_ID)
-        return skip_undefined(stream);
-    struct trace_event *event = add(stream, type, tick);
-    event->communicator = communicator;
-    event->creator = creator;
-    event->generation = generation;
-    return OTF2_CALLBACK_SUCCESS;
+    struct trace_event *event = add(stream, type);
+    event->lock = (uint64_t)next_byte(record) << 32;
+    event->lock |= (uint32_t)next_number(record);
+    event->order = (uint32_t)next_number(record);
 }
 
 static uint32_t depth_of(const struct calling_context *tree, def_id context)
@@ -134,23 +172,23 @@ static uint32_t depth_of(const struct calling_context *tree, def_id context)
 }
 
 /* Leaves and enters regions until `target` is the current context. */
-static bool move_to(struct trace_stream *stream, OTF2_TimeStamp tick, def_id target)
+static bool move_to(struct trace_stream *stream, def_id target)
 {
     const struct calling_context *tree = stream->trace->source->context_tree.items;
     def_id from = stream->context, common = target;
     if (!ARRAY_RESERVE(&stream->events,
-                       stream->events.count + depth_of(tree, from) + depth_of(tree, target) + RECORDS_AT_ONCE))
+                       stream->events.count + depth_of(tree, from) + depth_of(tree, target) + EVENTS_AT_ONCE))
         return false;
     while (from != common) {
         if (depth_of(tree, from) < depth_of(tree, common)) {
             common = tree[common].parent;
         } else {
-            add_visit(stream, TRACE_LEAVE, tick, tree[from].region);
+            add(stream, TRACE_LEAVE)->region = tree[from].region;
             from = tree[from].parent;
         }
     }
     for (def_id each = target; each != common; each = tree[each].parent)
-        add(stream, TRACE_ENTER, tick);
+        add(stream, TRACE_ENTER);
     struct trace_event *event = stream->events.items + stream->events.count;
     for (def_id each = target; each != common; each = tree[each].parent)
         (--event)->region = tree[each].region;
@@ -158,45 +196,64 @@ static bool move_to(struct trace_stream *stream, OTF2_TimeStamp tick, def_id tar
     return true;
 }
 
-static OTF2_CallbackCode add_context(struct trace_stream *stream, enum trace_event_type type, OTF2_TimeStamp tick,
-                                     OTF2_CallingContextRef reference)
+static bool add_context(struct trace_stream *stream, enum trace_event_type type, def_id context)
 {
-    def_id context = referenced(&stream->trace->source->contexts, reference);
     if (context == NO_ID)
-        return skip_undefined(stream);
+        return false;
     def_id parent = stream->trace->source->context_tree.items[context].parent;
-    bool moved = (type != TRACE_ENTER || move_to(stream, tick, parent)) && move_to(stream, tick, context) &&
-                 (type != TRACE_LEAVE || move_to(stream, tick, parent));
-    return moved ? OTF2_CALLBACK_SUCCESS : OTF2_CALLBACK_INTERRUPT;
+    if ((type == TRACE_ENTER && !move_to(stream, parent)) || !move_to(stream, context) ||
+        (type == TRACE_LEAVE && !move_to(stream, parent)))
+        event_file_end(&stream->file, "are too deeply nested for the memory");
+    return true;
 }
 
-#define COMMUNICATOR(reference) referenced(&stream->trace->source->communicators, reference)
-#define MESSAGE uint32_t rank, OTF2_CommRef reference, uint32_t tag, uint64_t bytes
-#define COLLECTIVE OTF2_CollectiveOp operation, OTF2_CommRef reference, uint32_t root, uint64_t sent, uint64_t received
-#define LOCK OTF2_Paradigm paradigm, uint32_t lock, uint32_t order
-#define TASK OTF2_CommRef team, uint32_t creator, uint32_t generation
-#define THREAD OTF2_CommRef contingent, uint64_t sequence
-#define SPREAD(...) __VA_ARGS__
-
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-#define RECORD(Record, type, function, arguments, ...)                                                      \
-    static OTF2_CallbackCode on_##Record(OTF2_LocationRef location, OTF2_TimeStamp tick, uint64_t position, \
-                                         void *data, OTF2_AttributeList *attributes, ##__VA_ARGS__)         \
-    {                                                                                                       \
-        struct trace_stream *stream = data;                                                                 \
-        return function(stream, type, tick, SPREAD arguments);                                              \
-    }
-#include "records.def"
-#undef RECORD
-
-OTF2_EvtReaderCallbacks *new_event_callbacks(void)
+static inline bool add_record(struct trace_stream *stream, struct record *record)
 {
-    OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
-    if (callbacks) {
-#define RECORD(Record, ...) OTF2_EvtReaderCallbacks_Set##Record##Callback(callbacks, on_##Record);
-#include "records.def"
+    struct meaning meaning = meanings[record->kind];
+    if (meaning.layout == LAYOUT_REGION) {
+        def_id region = next_id(stream, record, REFERENT_REGION);
+        if (region != NO_ID)
+            add(stream, meaning.type)->region = region;
+        return region != NO_ID;
     }
-    return callbacks;
+    switch (meaning.layout) {
+    case LAYOUT_CONTEXT:
+        return add_context(stream, meaning.type, next_id(stream, record, REFERENT_CONTEXT));
+    case LAYOUT_MESSAGE:
+        return add_message(stream, meaning.type, record);
+    case LAYOUT_COLLECTIVE:
+    case LAYOUT_WINDOW_COLLECTIVE:
+        return add_collective(stream, meaning, record);
+    case LAYOUT_TEAM:
+        return add_in_team(stream, meaning.type, record);
+    case LAYOUT_LOCK:
+        add_lock(stream, meaning.type, record);
+        return true;
+    case LAYOUT_THREAD:
+    case LAYOUT_REQUEST:
+        if (meaning.layout == LAYOUT_THREAD)
+            next_number(record);
+        add(stream, meaning.type)->request = next_number(record);
+        return true;
+    case LAYOUT_EMPTY:
+        add(stream, meaning.type);
+        return true;
+    default:
+        return true;
+    }
+}
+
+size_t trace_stream_read(struct trace_stream *stream, const struct trace_event **events)
+{
+    stream->events.count = 0;
+    while (!stream->file.has_ended && stream->events.count < EVENTS_AT_ONCE) {
+        struct record record = next_record(&stream->file);
+        stream->state.records += record.kind != 0;
+        if (!add_record(stream, &record))
+            stream->state.undefined++;
+    }
+    *events = stream->events.items;
+    return stream->events.count;
 }
 
 static void location_path(const struct trace_stream *stream, const char *suffix, char path[PATH_MAX])
@@ -206,102 +263,46 @@ static void location_path(const struct trace_stream *stream, const char *suffix,
              (unsigned long long)stream->trace->source->locations[stream->location].reference, suffix);
 }
 
-/* They map the location's references to the global ones, and its clock to the common one. A writer may have none. */
-static bool read_own_definitions(struct trace_stream *stream, OTF2_LocationRef reference)
-{
-    OTF2_Reader *reader = stream->trace->source->reader;
-    char path[PATH_MAX];
-    location_path(stream, ".def", path);
-    enum file_state state = file_state(path);
-    if (state != FILE_WHOLE)
-        return state == FILE_MISSING;
-    uint64_t count;
-    OTF2_DefReader *definitions = OTF2_Reader_GetDefReader(reader, reference);
-    bool read = definitions && !OTF2_Reader_ReadAllLocalDefinitions(reader, definitions, &count);
-    if (definitions)
-        OTF2_Reader_CloseDefReader(reader, definitions);
-    return read;
-}
-
-static const char *begin_reading(struct trace_stream *stream)
-{
-    struct trace_source *source = stream->trace->source;
-    struct source_location *location = &source->locations[stream->location];
-    char path[PATH_MAX];
-    location_path(stream, ".evt", path);
-    struct stat status;
-    enum file_state state = file_state(path);
-    if (state == FILE_MISSING || stat(path, &status) != 0)
-        return errno == EMFILE ? "cannot be opened within the limit on open files" : "are missing";
-    uint64_t most = state == FILE_CUT ? count_whole_events(path, source->chunk_size) : UINT64_MAX;
-    most = most < (uint64_t)status.st_size ? most : (uint64_t)status.st_size;
-    if (!most)
-        return "are cut short";
-    OTF2_Reader_SelectLocation(source->reader, location->reference);
-    if (!location->has_mappings)
-        location->lacks_mappings = !read_own_definitions(stream, location->reference);
-    location->has_mappings = true;
-    if (location->lacks_mappings)
-        return "have damaged definitions";
-    stream->reader = OTF2_Reader_GetEvtReader(source->reader, location->reference);
-    if (!stream->reader || OTF2_Reader_RegisterEvtCallbacks(source->reader, stream->reader, source->callbacks, stream))
-        return "cannot be read";
-    stream->records_left = most;
-    return state == FILE_CUT ? "are cut short" : NULL;
-}
-
 struct trace_stream *trace_stream_open(struct trace *trace, def_id location)
 {
-    struct trace_stream *stream = malloc(sizeof *stream);
-    if (!stream)
-        return NULL;
-    *stream = (struct trace_stream){.trace = trace, .location = location, .regions = trace->source->regions};
-    stream->first_tick = trace->source->first_tick;
-    stream->context = stream->inter_communicator = NO_ID;
-    if (!ARRAY_RESERVE(&stream->events, RECORDS_AT_ONCE)) {
+    struct trace_stream *stream = calloc(1, sizeof *stream);
+    if (!stream || !ARRAY_RESERVE(&stream->events, EVENTS_AT_ONCE)) {
         free(stream);
         return NULL;
     }
-    stream->state.damage = begin_reading(stream);
+    struct source_location *own = &trace->source->locations[location];
+    stream->trace = trace;
+    stream->location = location;
+    stream->own = own;
+    stream->context = stream->inter_communicator = NO_ID;
+    stream->next_offset = 1;
+    stream->line_offset = -trace->source->first_tick;
+    char path[PATH_MAX];
+    location_path(stream, ".def", path);
+    if (!own->was_opened)
+        own->is_sound = read_own_definitions(trace->source, own, path);
+    own->was_opened = true;
+    location_path(stream, ".evt", path);
+    event_file_open(&stream->file, path, trace->source->chunk_size);
+    if (!own->is_sound)
+        event_file_end(&stream->file, "have damaged definitions");
     return stream;
-}
-
-static void stop_reading(struct trace_stream *stream)
-{
-    if (stream->reader)
-        OTF2_Reader_CloseEvtReader(stream->trace->source->reader, stream->reader);
-    stream->reader = NULL;
-    stream->records_left = 0;
-}
-
-size_t trace_stream_read(struct trace_stream *stream, const struct trace_event **events)
-{
-    stream->events.count = 0;
-    while (stream->records_left && !stream->events.count) {
-        uint64_t wanted = stream->records_left < RECORDS_AT_ONCE ? stream->records_left : RECORDS_AT_ONCE, read = 0;
-        bool failed = OTF2_EvtReader_ReadEvents(stream->reader, wanted, &read) != OTF2_SUCCESS;
-        stream->state.records += read;
-        stream->records_left -= read;
-        if (!failed && read == wanted && stream->records_left)
-            continue;
-        if (!stream->state.damage && (failed || stream->state.records < stream->trace->event_counts[stream->location]))
-            stream->state.damage = failed ? "are damaged" : "are cut short";
-        stop_reading(stream);
-    }
-    *events = stream->events.items;
-    return stream->events.count;
 }
 
 struct trace_stream_state trace_stream_state(const struct trace_stream *stream)
 {
-    return stream->state;
+    struct trace_stream_state state = stream->state;
+    state.damage = stream->file.damage;
+    if (!state.damage && stream->file.has_ended && state.records < stream->trace->event_counts[stream->location])
+        state.damage = "are cut short";
+    return state;
 }
 
 void trace_stream_close(struct trace_stream *stream)
 {
     if (!stream)
         return;
-    stop_reading(stream);
+    event_file_end(&stream->file, NULL);
     free(stream->events.items);
     free(stream);
 }

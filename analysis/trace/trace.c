@@ -1,8 +1,10 @@
 #include "source.h"
 
+#include "event_file.h"
 #include "layout.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
@@ -30,6 +32,21 @@ const char *take_library_error(void)
     const char *text = library_error ? OTF2_Error_GetDescription(library_error) : "not in OTF2's format";
     library_error = OTF2_SUCCESS;
     return text;
+}
+
+enum file_state file_state(const char *path)
+{
+    static const unsigned char ending[] = {END_OF_FILE, END_OF_BUFFER};
+    unsigned char tail[sizeof ending];
+    struct stat status;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return FILE_MISSING;
+    bool is_regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+    bool is_whole = is_regular && pread(file, tail, sizeof tail, status.st_size - (off_t)sizeof tail) == sizeof tail &&
+                    memcmp(tail, ending, sizeof tail) == 0;
+    close(file);
+    return is_whole ? FILE_WHOLE : is_regular ? FILE_CUT : FILE_MISSING;
 }
 
 static bool has_suffix(const char *path, const char *suffix)
@@ -86,7 +103,7 @@ static bool check_whole(const char *anchor, const char *suffix, struct problem *
 static bool open_archive(struct trace *trace, struct problem *problem)
 {
     struct trace_source *source = trace->source = calloc(1, sizeof *source);
-    if (!source || !(source->callbacks = new_event_callbacks()))
+    if (!source)
         return fail(problem, "out of memory");
     OTF2_Error_RegisterCallback(keep_error, NULL);
     take_library_error();
@@ -98,7 +115,7 @@ static bool open_archive(struct trace *trace, struct problem *problem)
         return fail(problem, "%s: damaged, or no OTF2 anchor file (%s)", trace->anchor, take_library_error());
     if (!check_whole(trace->anchor, ".def", problem) || !read_global_definitions(trace, problem))
         return false;
-    return (!OTF2_Reader_OpenDefFiles(source->reader) && !OTF2_Reader_OpenEvtFiles(source->reader)) ||
+    return !OTF2_Reader_OpenDefFiles(source->reader) ||
            fail(problem, "%s: cannot open its events (%s)", trace->anchor, take_library_error());
 }
 
@@ -118,15 +135,13 @@ static void close_source(struct trace_source *source)
 {
     if (source->reader)
         OTF2_Reader_Close(source->reader);
-    if (source->callbacks)
-        OTF2_EvtReaderCallbacks_Delete(source->callbacks);
+    for (size_t i = 0; i < source->location_count; i++)
+        free_own_definitions(&source->locations[i]);
     for (size_t i = 0; i < source->member_lists.count; i++)
         free(source->member_lists.items[i]);
     free(source->member_lists.items);
-    free(source->regions.items);
-    free(source->communicators.items);
-    free(source->windows.items);
-    free(source->contexts.items);
+    for (enum referent referent = 0; referent < REFERENT_COUNT; referent++)
+        free(source->known[referent].items);
     free(source->context_tree.items);
     free(source->locations);
     free(source);

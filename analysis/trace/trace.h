@@ -6,8 +6,8 @@
  * Time      In ticks since the trace began, with the clock offsets applied. It never falls within a stream.
  * Damage    Without sound definitions a trace does not open. A stream that is missing, cut short or damaged ends early,
  *           and says why. Nothing else is promised of events: visits need not nest, nor messages match.
- * Cost      An open stream holds a file and up to two of its chunks, usually 1 MiB each. Any number may be open, but
- *           one at a time for a location. Opening a trace raises the process's limit on open files.
+ * Cost      An open stream holds a file and about 25 KiB. Any number may be open. Opening a trace raises the process's
+ *           limit on open files.
  * Threads   One thread only.
  */
 #pragma once

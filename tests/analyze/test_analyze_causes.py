@@ -12,8 +12,8 @@ def test_the_sentence(work):
                 trace[rank].work(start + 200).work(start + (1000 if rank == 3 else 400), "assemble")
                 trace[rank].collective("Allreduce", start + 1000)
     summary = work.run("instr-analyze", "experiment").stdout
-    assert "1. rank 3 spends 1.20 s longer in `assemble` (grid.c:88); that costs the others 3.60 s in `MPI_Allreduce`\n" \
-        in summary
+    assert ("1. rank 3 spends 1.20 s longer in `assemble` (grid.c:88); "
+            "that costs the others 3.60 s in `MPI_Allreduce`\n") in summary
     assert "  2. " not in summary
 
 

@@ -150,8 +150,8 @@ def test_non_blocking_collective(work):
     with write_trace(work) as trace:
         for rank, (start, wait) in enumerate([(5, 20), (50, 51)]):
             trace[rank].work(start).call("MPI_Iallreduce", start, [("non_blocking_collective_request", 3)]).work(wait)
-            trace[rank].wait(55, ("non_blocking_collective_complete", CollectiveOp.ALLREDUCE, trace.world, NO_ROOT, 8, 8,
-                                  3))
+            fields = CollectiveOp.ALLREDUCE, trace.world, NO_ROOT, 8, 8, 3
+            trace[rank].wait(55, ("non_blocking_collective_complete", *fields))
     Analysis(work).assert_waits(mpi_wait_nxn={("MPI_Wait", 0): 30})
 
 
@@ -187,7 +187,8 @@ def test_creation_fence_and_finalize(work):
             trace[rank].work(10 * rank).call("MPI_Init", 20).work(20 + 5 * rank).collective("Create_handle", 30)
             trace[rank].work(30 + 7 * rank).call("MPI_Win_fence", 40, last=[fence])
             trace[rank].work(40 + 9 * rank).call("MPI_Finalize", 50)
-    Analysis(work).assert_waits(mpi_create_wait={("MPI_Create_handle", 0): 5}, mpi_finalize_wait={("MPI_Finalize", 0): 9},
+    Analysis(work).assert_waits(mpi_create_wait={("MPI_Create_handle", 0): 5},
+                                mpi_finalize_wait={("MPI_Finalize", 0): 9},
                                 mpi_rma_wait_at_fence={("MPI_Win_fence", 0): 7})
 
 

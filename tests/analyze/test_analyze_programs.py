@@ -1,4 +1,4 @@
-"""Real programs with planted sleeps. The truth is what each program timed itself, so a loaded machine does not matter."""
+"""Real programs with planted sleeps. The truth is what each program timed itself, which holds on a loaded machine."""
 import collections
 import tarfile
 
@@ -132,8 +132,8 @@ def test_thread_wait(threads_run, phase, metric):
 
 def test_idle_threads_and_tasks(threads_run):
     times, analysis = threads_run
-    assert under(analysis, "serial", "omp_idle_threads", 1) == approx(times["serial", 0].exit - times["serial", 0].enter,
-                                                                      rel=0.1)
+    alone = times["serial", 0].exit - times["serial", 0].enter
+    assert under(analysis, "serial", "omp_idle_threads", 1) == approx(alone, rel=0.1)
     idle = times["tasks", 0].enter - times["tasks", 1].enter - (times["task", 1].exit - times["task", 1].enter)
     assert under(analysis, "tasks", "omp_ibarrier_wait", 1) == approx(idle, rel=0.1)
     assert analysis["notes"] == []

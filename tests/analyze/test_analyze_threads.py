@@ -79,7 +79,8 @@ def test_lock_contention(work, region, paradigm, metric):
             thread.work(frees, "locked").event("thread_release_lock", paradigm, 1, order)
     analysis = Analysis(work)
     analysis.assert_waits(**{metric: {(region, 0, 0): 30, (region, 0, 2): 50}})
-    assert [(analysis.name(cause), cause["thread"]) for cause in analysis["causes"][:2]] == [("locked", 1), ("locked", 0)]
+    causes = [(analysis.name(cause), cause["thread"]) for cause in analysis["causes"]]
+    assert causes[:2] == [("locked", 1), ("locked", 0)]
 
 
 def test_a_release_that_is_recorded_late(work):

@@ -260,6 +260,7 @@ static void free_replay(struct replay *replay)
         free(actor->history);
         free(actor->late_senders);
         free(actor->nodes.items);
+        free(actor->bindings.slots);
     }
     void *parts[] = {replay->actors,         replay->processes,         replay->schedule.tickets,
                      replay->unbound.items,  replay->paths.links.items, replay->tally_ids.slots,

@@ -77,6 +77,7 @@ struct actor {
     struct operation *operations;
     struct batch_summary batch;
     ARRAY(struct bound_node) nodes;
+    struct hash_table bindings; /* a node and a team's root, to one more than their tally */
 
     int64_t shift, enter, exit; /* the step's times, corrected by the shift */
     int64_t resume;             /* its exit, or later if its clock has just been found to be behind */

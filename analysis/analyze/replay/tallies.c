@@ -50,6 +50,12 @@ static def_id root_callpath(struct replay *replay, const struct actor *actor, ui
 uint32_t bind_node(struct replay *replay, struct actor *actor, uint32_t node)
 {
     struct bound_node *nodes = actor->nodes.items;
+    struct key key = {node, actor->team_root};
+    struct slot *known = nodes[node].is_in_team ? table_find(&actor->bindings, key) : NULL;
+    if (known && known->number) {
+        nodes[node].team_root = actor->team_root;
+        return nodes[node].tally = (uint32_t)known->number - 1;
+    }
     for (uint32_t each = node; each != NO_ID; each = nodes[each].node.parent) {
         if (nodes[each].tally != NO_ID && (!nodes[each].is_in_team || nodes[each].team_root == actor->team_root))
             break;
@@ -64,6 +70,8 @@ uint32_t bind_node(struct replay *replay, struct actor *actor, uint32_t node)
         nodes[each].tally = find_tally(replay, actor->location, callpath);
         nodes[each].team_root = actor->team_root;
     }
+    if (known)
+        table_fill(&actor->bindings, known, key, (uintptr_t)nodes[node].tally + 1);
     return nodes[node].tally;
 }
 

@@ -1,0 +1,76 @@
+/* A location's own definitions, which map its references to the global ones, and its clock to the common one. */
+#include "source.h"
+
+#include <stdlib.h>
+
+struct reading {
+    struct trace_source *source;
+    struct source_location *location;
+    enum referent referent;
+    bool failed;
+};
+
+static void map_reference(uint64_t local, uint64_t global, void *data)
+{
+    struct reading *reading = data;
+    const references *known = &reading->source->known[reading->referent];
+    references *own = &reading->location->known[reading->referent];
+    if (local >= MOST_REFERENCES || !ARRAY_RESERVE(own, local + 1)) {
+        reading->failed = true;
+        return;
+    }
+    for (; own->count <= local; own->count++)
+        own->items[own->count] = referenced(known, own->count);
+    own->items[local] = referenced(known, global);
+}
+
+static OTF2_CallbackCode on_mapping(void *data, OTF2_MappingType type, const OTF2_IdMap *map)
+{
+    static const OTF2_MappingType types[REFERENT_COUNT] = {
+        [REFERENT_REGION] = OTF2_MAPPING_REGION,
+        [REFERENT_COMMUNICATOR] = OTF2_MAPPING_COMM,
+        [REFERENT_WINDOW] = OTF2_MAPPING_RMA_WIN,
+        [REFERENT_CONTEXT] = OTF2_MAPPING_CALLING_CONTEXT,
+    };
+    struct reading *reading = data;
+    for (reading->referent = 0; reading->referent < REFERENT_COUNT; reading->referent++)
+        if (types[reading->referent] == type)
+            OTF2_IdMap_Traverse(map, map_reference, reading);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_clock_offset(void *data, OTF2_TimeStamp tick, int64_t offset, double deviation)
+{
+    (void)deviation;
+    struct reading *reading = data;
+    reading->failed |= !ARRAY_PUSH(&reading->location->offsets, (struct clock_offset){tick, offset});
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+bool read_own_definitions(struct trace_source *source, struct source_location *location, const char *path)
+{
+    enum file_state state = file_state(path);
+    if (state != FILE_WHOLE)
+        return state == FILE_MISSING; /* a writer may have none */
+    struct reading reading = {source, location, 0, false};
+    OTF2_Reader_SelectLocation(source->reader, location->reference);
+    OTF2_DefReader *definitions = OTF2_Reader_GetDefReader(source->reader, location->reference);
+    OTF2_DefReaderCallbacks *callbacks = definitions ? OTF2_DefReaderCallbacks_New() : NULL;
+    if (!callbacks)
+        return false;
+    OTF2_DefReaderCallbacks_SetMappingTableCallback(callbacks, on_mapping);
+    OTF2_DefReaderCallbacks_SetClockOffsetCallback(callbacks, on_clock_offset);
+    uint64_t count;
+    bool read = !OTF2_Reader_RegisterDefCallbacks(source->reader, definitions, callbacks, &reading) &&
+                !OTF2_Reader_ReadAllLocalDefinitions(source->reader, definitions, &count);
+    OTF2_DefReaderCallbacks_Delete(callbacks);
+    OTF2_Reader_CloseDefReader(source->reader, definitions);
+    return read && !reading.failed;
+}
+
+void free_own_definitions(struct source_location *location)
+{
+    for (enum referent referent = 0; referent < REFERENT_COUNT; referent++)
+        free(location->known[referent].items);
+    free(location->offsets.items);
+}
