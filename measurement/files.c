@@ -44,6 +44,13 @@ bool format_text(char *text, size_t capacity, const char *format, ...)
     return fits;
 }
 
+const char *text_number(const char *text, uint64_t *number)
+{
+    for (*number = 0; *text >= '0' && *text <= '9'; text++)
+        *number = *number * 10 + (uint64_t)(*text - '0');
+    return text;
+}
+
 int file_open(const char *path, int flags)
 {
     return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0666);

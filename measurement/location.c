@@ -69,6 +69,7 @@ static struct location *location_new(enum paradigm paradigm, struct region *prog
     if (!location)
         return NULL;
     location->paradigm = paradigm;
+    placement_begin(&location->placement);
     if (!plant_tree(location, program))
         return NULL;
     lock_take(&lock);
@@ -98,6 +99,7 @@ static struct location *take_vacant(enum paradigm paradigm)
         location->last_words = NULL;
         location->is_ending = false;
         location_wake(location);
+        placement_begin(&location->placement);
     }
     lock_release(&lock);
     return location;
@@ -111,6 +113,10 @@ static void end_thread(void *value)
     if (location != current_location)
         return;
     visits_close_all(location, instr_busy_until());
+    placement_end(&location->placement);
+    /* When libomp shuts down it ends its workers, and then unbinds the first thread. */
+    if (location->paradigm == PARADIGM_OPENMP)
+        placement_end(&locations_first()->placement);
     /* The first thread may yet run the program's destructors. */
     if (!location->id)
         return;

@@ -10,6 +10,7 @@
 #include "map.h"
 #include "profile/coroutines.h"
 #include "profile/node.h"
+#include "resources/usage.h"
 #include "signal_mask.h"
 #include "trace/stream.h"
 
@@ -54,6 +55,7 @@ struct location {
     void (*last_words)(void);
     bool is_ending;
     struct location *next_vacant;
+    struct placement placement;
 
     /* Another thread writes this after each parallel region, so it has a cache line to itself. */
     _Alignas(64) uint64_t idle_since;

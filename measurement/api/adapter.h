@@ -149,6 +149,24 @@ static inline void instr_sums_add(uint64_t *sums, uint64_t sum0, uint64_t sum1)
     }
 }
 
+/* ---- Details: further members of processes[i] in run.json ---- */
+
+typedef struct writer *instr_details;
+
+/* `write` is called for every snapshot: from signal handlers too, and on a thread without thread-local data. So it only
+ * reads memory and calls the functions below. The source is not copied. */
+struct instr_details_source {
+    void (*write)(instr_details details);
+    struct instr_details_source *next;
+};
+
+INSTR_EXPORT void instr_details_add(struct instr_details_source *source);
+
+/* An object or a list holds what follows, up to its end. In a list, names are ignored. */
+INSTR_EXPORT void instr_detail(instr_details details, enum detail_type type, const char *name, uint64_t number);
+INSTR_EXPORT void instr_detail_text(instr_details details, const char *name, const char *text);
+#define instr_detail_end(details) instr_detail(details, DETAIL_END, "", 0)
+
 /* ---- The trace ---- */
 
 typedef uint32_t instr_handle; /* 0 is none; an event that names none is left out of the trace */

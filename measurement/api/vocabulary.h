@@ -139,6 +139,20 @@ enum column_type {
 };
 enum { TALLY_KEYS = 2, TALLY_SUMS = 2 };
 
+/* What a detail becomes in run.json. */
+enum detail_type {
+    DETAIL_END, /* of the innermost object or list */
+    DETAIL_OBJECT,
+    DETAIL_LIST,
+    DETAIL_NUMBER,
+    DETAIL_MILLIONTHS,
+    DETAIL_TICKS, /* shown as seconds */
+    DETAIL_FLAG,
+    DETAIL_TEXT,
+    DETAIL_CPUS, /* given as a mask of bits */
+    DETAIL_TYPE_COUNT
+};
+
 enum event {
 #define EVENT(name, ...) EVENT_##name,
 #include "events.def"

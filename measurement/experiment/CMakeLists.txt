@@ -14,7 +14,8 @@ target_link_libraries(experiment_symbols PUBLIC experiment_base PRIVATE PkgConfi
 
 add_library(experiment_write STATIC
     write/anchor_write.c write/call_paths.c write/conclude.c write/cubex_write.c write/part.c write/part_directory.c
-    write/oddities.c write/process_details.c write/region_names.c write/summary.c write/unify.c
+    write/oddities.c write/process_details.c write/region_names.c write/resource_details.c
+    write/summary.c write/unify.c
     otf2/event_records.c otf2/trace_definitions.c otf2/trace_events.c otf2/trace_write.c)
 target_include_directories(experiment_write PUBLIC write PRIVATE otf2 ${OTF2_INCLUDE_DIR})
 target_link_libraries(experiment_write PUBLIC experiment_model experiment_symbols

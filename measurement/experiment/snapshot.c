@@ -170,12 +170,22 @@ static bool read_argument(struct snapshot *snapshot, struct reader *in)
     return ARRAY_PUSH(&snapshot->arguments, get_text(in));
 }
 
+static bool read_detail(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_detail detail;
+    detail.type = get_below(in, DETAIL_TYPE_COUNT);
+    detail.number = get_number(in);
+    detail.name = get_text(in);
+    detail.bytes = get_bytes(in, &detail.size);
+    return ARRAY_PUSH(&snapshot->details, detail);
+}
+
 static bool (*const readers[RECORD_COUNT])(struct snapshot *, struct reader *) = {
     [RECORD_PROCESS] = read_process,   [RECORD_LOCATION] = read_location, [RECORD_OPEN] = read_open,
     [RECORD_NODE] = read_node,         [RECORD_VALUE] = read_value,       [RECORD_TALLY_ROW] = read_tally_row,
     [RECORD_REGION] = read_region,     [RECORD_MODULE] = read_module,     [RECORD_METRIC] = read_metric,
     [RECORD_TALLY] = read_tally,       [RECORD_HANDLE] = read_handle,     [RECORD_NOTE] = read_note,
-    [RECORD_ARGUMENT] = read_argument,
+    [RECORD_ARGUMENT] = read_argument, [RECORD_DETAIL] = read_detail,
 };
 
 static bool references_hold(const struct snapshot *snapshot)
@@ -285,7 +295,7 @@ void snapshot_free(struct snapshot *snapshot)
                       snapshot->values.items,    snapshot->regions.items,    snapshot->nodes_by_age.items,
                       snapshot->modules.items,   snapshot->metrics.items,    snapshot->tallies.items,
                       snapshot->handles.items,   snapshot->tally_rows.items, snapshot->notes.items,
-                      snapshot->arguments.items};
+                      snapshot->arguments.items, snapshot->details.items};
     for (size_t i = 0; i < LENGTH(arrays); i++)
         free(arrays[i]);
     *snapshot = (struct snapshot){0};

@@ -90,6 +90,13 @@ struct snapshot_handle {
     size_t members_size;
 };
 
+struct snapshot_detail {
+    enum detail_type type;
+    uint64_t number;
+    const char *name, *bytes;
+    size_t size;
+};
+
 struct snapshot {
     struct snapshot_process process;
     ARRAY(struct snapshot_location) locations;
@@ -103,6 +110,7 @@ struct snapshot {
     ARRAY(struct snapshot_tally) tallies;
     ARRAY(struct snapshot_tally_row) tally_rows;
     ARRAY(struct snapshot_handle) handles;
+    ARRAY(struct snapshot_detail) details;
     ARRAY(const char *) notes, arguments;
 };
 

@@ -27,6 +27,7 @@ enum record {
     RECORD_HANDLE,   /* type, paradigm, key, parent^, group^, remote group^; name, members as 32-bit numbers */
     RECORD_NOTE,     /* text */
     RECORD_ARGUMENT, /* text; the first is the program */
+    RECORD_DETAIL,   /* type, number; name, bytes */
     RECORD_COUNT
 };
 

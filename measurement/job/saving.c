@@ -101,6 +101,8 @@ void saving_start(void)
         snapshot_save(ENDING_NONE, NULL);
     if (settings.snapshots)
         background_start(job.size < RANKS_PER_STRETCH ? FIRST_DELAY : saving_interval(), save_by_the_clock);
+    else
+        background_start(0, NULL);
 }
 
 static struct {

@@ -16,6 +16,7 @@
 #include "profile/tallies.h"
 #include "profile/tree.h"
 #include "regions.h"
+#include "resources/details.h"
 #include "settings.h"
 #include "trace/handles.h"
 
@@ -183,6 +184,7 @@ void snapshot_write(struct writer *writer, enum ending ending, const char *cause
     FOR_LOCATIONS(location)
         put_location(writer, location, node_limit);
     put_definitions(writer);
+    details_write(writer);
     put_process(writer, ending, cause);
 }
 

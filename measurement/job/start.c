@@ -10,10 +10,13 @@
 #include "messages.h"
 #include "modules.h"
 #include "plugin_loader.h"
+#include "process/background.h"
 #include "process/jumps.h"
 #include "process/originals.h"
 #include "process/signals.h"
 #include "regions.h"
+#include "resources/energy.h"
+#include "resources/usage.h"
 #include "settings.h"
 
 static bool start_measuring(const struct filter *filter, struct problem *problem)
@@ -35,6 +38,8 @@ static bool start_measuring(const struct filter *filter, struct problem *problem
         return fail(problem, "no memory to start measuring");
     guard_begin(&guard);
     ending_prepare();
+    if (energy_start())
+        background_add_chore(energy_read);
     saving_start();
     signals_watch();
     guard_end(&guard);
@@ -61,6 +66,7 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     if (!settings_load(&problem) || !load_filter(&filter, &problem))
         refuse_to_start(&problem);
     clock_start();
+    usage_start();
     snapshot_note_process(count, arguments);
     if ((settings.profiling || settings.tracing) && !start_measuring(filter, &problem))
         refuse_to_start(&problem);

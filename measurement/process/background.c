@@ -16,10 +16,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { STACK_SIZE = 256 << 10, MARGIN = 16 << 10, CLOSE_UNSHARED = 2 };
+enum { STACK_SIZE = 256 << 10, MARGIN = 16 << 10, CLOSE_UNSHARED = 2, CHORE_SECONDS = 10 };
 enum order { ORDER_NONE, ORDER_WORK, ORDER_QUIT };
 
 static uint64_t (*task)(void);
+static void (*regular_chore)(void);
 static uint64_t delay;
 static uint32_t order;
 
@@ -43,11 +44,17 @@ static int serve(void *unused)
     syscall(SYS_close_range, 0, ~0U, CLOSE_UNSHARED);
 #endif
     for (;;) {
-        struct timespec wait = {(time_t)(delay / SECOND), (long)(delay % SECOND)};
+        uint64_t nap =
+            regular_chore && (!task || delay / SECOND >= CHORE_SECONDS) ? (uint64_t)CHORE_SECONDS * SECOND : delay;
+        struct timespec wait = {(time_t)(nap / SECOND), (long)(nap % SECOND)};
         syscall(SYS_futex, &order, FUTEX_WAIT_PRIVATE, ORDER_NONE, &wait);
-        if (__atomic_exchange_n(&order, ORDER_NONE, __ATOMIC_ACQ_REL) == ORDER_QUIT)
+        enum order given = __atomic_exchange_n(&order, ORDER_NONE, __ATOMIC_ACQ_REL);
+        if (given == ORDER_QUIT)
             return 0;
-        delay = task();
+        if (regular_chore)
+            regular_chore();
+        if (task)
+            delay = given == ORDER_WORK || nap == delay ? task() : delay - nap;
     }
 }
 
@@ -112,8 +119,15 @@ static void start_openly(void)
         pthread_detach(thread);
 }
 
+void background_add_chore(void (*chore)(void))
+{
+    regular_chore = chore;
+}
+
 void background_start(uint64_t first_delay, uint64_t (*work)(void))
 {
+    if (!work && !regular_chore)
+        return;
     task = work;
     delay = first_delay;
     signal_mask mask = signals_hold(~(signal_mask)0);

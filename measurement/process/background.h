@@ -7,7 +7,10 @@
 
 #include <stdint.h>
 
-/* `work` gives the nanoseconds until it is to be called again. */
+/* Before the start: has `chore` called every few seconds, under the same rules. */
+void background_add_chore(void (*chore)(void));
+
+/* `work` gives the nanoseconds until it is to be called again. If it is NULL, a thread starts only for a chore. */
 void background_start(uint64_t first_delay, uint64_t (*work)(void));
 
 /* Calls `work` now. */

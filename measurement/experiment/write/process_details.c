@@ -2,7 +2,7 @@
 
 #include "manifest.h"
 #include "region_names.h"
-#include "text.h"
+#include "resource_details.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -15,14 +15,6 @@ def_id process_status(struct part *part, const struct member *member)
     if (member->facts.ending == ENDING_EARLY)
         return part_format(part, STATUS_PARTIAL, string_at(&part->definitions, member->cause));
     return part_text(part, member->facts.ending == ENDING_CLEAN ? STATUS_COMPLETE : STATUS_RUNNING);
-}
-
-static json_t *json_cleaned(const char *text)
-{
-    char *cleaned = text_cleaned(text);
-    json_t *string = json_string(cleaned);
-    free(cleaned);
-    return string;
 }
 
 static json_t *column_value(struct part *part, struct member *member, const struct snapshot *snapshot,
@@ -96,6 +88,7 @@ char *process_details(struct part *part, struct member *member, const struct sna
                                 string_at(definitions, process_at(definitions, member->process)->host), "pid",
                                 (json_int_t)member->facts.pid, "status", string_at(definitions, status), "seconds",
                                 (double)member->facts.nanoseconds / 1e9, "threads", (json_int_t)member->threads.count);
+    add_details(snapshot, details);
     add_tallies(part, member, snapshot, details);
     char *text = json_dumps(details, JSON_REAL_PRECISION(12));
     json_decref(details);

@@ -2,6 +2,7 @@
 
 #include "collectives.h"
 #include "layout.h"
+#include "resource_details.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -153,29 +154,37 @@ static bool print_head(const struct part *part, const struct manifest *summary, 
 struct listing {
     FILE *file;
     bool is_whole;
+    const char *separator;
+    json_t *energy;
 };
 
 static void print_processes(void *data, const struct writer *processes)
 {
     struct listing *listing = data;
     listing->is_whole &= !processes->failed;
-    if (listing->is_whole)
-        fwrite(processes->bytes, 1, processes->size, listing->file);
+    for (struct reader in = reader_of(processes->bytes, processes->size); listing->is_whole && in.next < in.end;) {
+        const char *process = get_text(&in);
+        fprintf(listing->file, "%s\n    %s", listing->separator, process);
+        listing->separator = ",";
+        listing->is_whole = !in.failed;
+        note_host_energy(listing->energy, process);
+    }
 }
 
 bool run_json_write(const struct part *part, const struct manifest *summary, const struct transport *transport,
                     FILE *file)
 {
-    struct listing listing = {file, !transport->rank && file && print_head(part, summary, file)};
+    struct listing listing = {file, !transport->rank && file && print_head(part, summary, file), "", json_object()};
     struct writer processes = {0};
-    for (size_t i = 0; i < part->members.count; i++) {
-        const char *separator = transport->rank || i ? ",\n    " : "\n    ";
-        put_raw(&processes, separator, strlen(separator));
-        put_raw(&processes, part->members.items[i].details, strlen(part->members.items[i].details));
-    }
+    for (size_t i = 0; i < part->members.count; i++)
+        put_text(&processes, part->members.items[i].details);
     relay(transport, &processes, print_processes, &listing);
     free(processes.bytes);
+    char *energy = json_dumps(listing.energy, JSON_REAL_PRECISION(12));
+    listing.is_whole &= energy != NULL;
     if (listing.is_whole)
-        fputs("\n  ]\n}\n", file);
+        fprintf(file, "\n  ],\n  \"energy\": %s\n}\n", energy);
+    free(energy);
+    json_decref(listing.energy);
     return listing.is_whole;
 }
