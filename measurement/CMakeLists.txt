@@ -14,7 +14,7 @@ target_link_options(instr_plugin PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-u
 add_library(instr_core SHARED
     arena.c clock.c files.c guard.c location.c map.c messages.c modules.c plugin_loader.c regions.c settings.c
     signal_mask.c
-    job/directory.c job/ending.c job/furnish.c job/identity.c job/saving.c job/snapshot.c job/start.c job/status.c
+    job/directory.c job/ending.c job/furnish.c job/identity.c job/report.c job/saving.c job/snapshot.c job/start.c job/status.c
     job/synchronise.c job/upkeep.c job/writing.c
     process/background.c process/exits.c process/jumps.c process/originals.c process/signals.c
     profile/coroutines.c profile/landing.c

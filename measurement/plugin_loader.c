@@ -8,20 +8,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char path[PATH_MAX + sizeof PLUGIN_FILE];
+static char directory[PATH_MAX];
 static const struct plugin *plugin;
 
 void plugin_locate(void)
 {
     Dl_info core;
-    char *name = dladdr(path, &core) && realpath(core.dli_fname, path) ? strrchr(path, '/') + 1 : path;
-    memcpy(name, PLUGIN_FILE, sizeof PLUGIN_FILE);
+    if (dladdr(directory, &core) && realpath(core.dli_fname, directory))
+        *strrchr(directory, '/') = '\0';
+}
+
+const char *core_directory(void)
+{
+    return directory;
 }
 
 const struct plugin *plugin_load(void)
 {
     if (acquire(plugin))
         return plugin;
+    char path[PATH_MAX + sizeof PLUGIN_FILE];
+    snprintf(path, sizeof path, "%s/" PLUGIN_FILE, directory);
     void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     const struct plugin *found = library ? dlsym(library, PLUGIN_SYMBOL) : NULL;
     if (!found || strcmp(found->version, INSTR_VERSION) != 0) {

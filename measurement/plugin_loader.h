@@ -9,3 +9,4 @@ const struct plugin *plugin_load(void);
 
 /* While the core starts: a relative path to it would not last. */
 void plugin_locate(void);
+const char *core_directory(void);

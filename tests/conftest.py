@@ -8,6 +8,7 @@ from harness.workspace import Toolchain, Workspace
 
 def pytest_addoption(parser):
     parser.addoption("--prefix", required=True, type=pathlib.Path, help="where instr is installed")
+    parser.addoption("--build", type=pathlib.Path, help="its build directory, from which a package is made")
     parser.addoption("--toolchain", type=pathlib.Path, help="a prefix whose compilers and MPI replace the system's")
 
 

@@ -5,6 +5,7 @@
 #include "files.h"
 #include "job/directory.h"
 #include "job/identity.h"
+#include "job/report.h"
 #include "job/saving.h"
 #include "job/synchronise.h"
 #include "job/writing.h"
@@ -34,7 +35,7 @@ static enum phase {
 
 static pid_t measured_process;
 static const struct transport *job_transport; /* NULL if the ranks do not merge over it */
-static bool expects_mpi, writing_failed;
+static bool expects_mpi, has_written, writing_failed;
 static uint64_t late_from; /* in PHASE_WRITTEN */
 
 static struct {
@@ -147,6 +148,7 @@ static bool write_and_note(const struct transport *transport, enum ending ending
         enter_phase(before, SAVING_NEVER);
         return false;
     }
+    has_written = !transport->rank;
     late_from = clock_nanoseconds() + saving_interval();
     enter_phase(PHASE_WRITTEN, saving_interval());
     return true;
@@ -223,7 +225,7 @@ static void end_unwritten(void)
     if (job.size == 1 && !is_early && !writing_failed && write_and_note(&(struct transport){.size = 1}, ending, cause))
         return;
     if (save_or_warn(ending, cause, SAVING_NEVER) && !writing_failed && is_last_to_end())
-        merge_snapshots();
+        has_written = merge_snapshots();
 }
 
 /* Instrumented code links to this library, so its destructors and exit handlers have run by now. */
@@ -242,5 +244,7 @@ __attribute__((destructor)) static void end_process(void)
     else if (clock_nanoseconds() > late_from || is_foreseen())
         save(ENDING_CLEAN, NULL, SAVING_NEVER);
     enter_phase(PHASE_OFF, SAVING_NEVER);
+    if (settings.summary && has_written && !cause)
+        report_print();
     errno = error;
 }

@@ -81,14 +81,14 @@ bool is_last_to_end(void)
     return is_last;
 }
 
-void merge_snapshots(void)
+bool merge_snapshots(void)
 {
     struct shelter shelter;
     struct problem problem = {""};
     shelter_begin(&shelter);
     furnish_settings(&problem);
     const struct plugin *plugin = plugin_load();
-    if (plugin)
-        plugin->merge_snapshots(directory_name(), &problem);
+    bool merged = plugin && plugin->merge_snapshots(directory_name(), &problem);
     shelter_end(&shelter, &problem);
+    return merged;
 }

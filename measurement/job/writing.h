@@ -11,6 +11,6 @@ bool write_experiment(const struct transport *transport, enum ending ending, con
 
 /* For processes that cannot talk: each says once that it has saved its last snapshot, and the last one merges them. */
 bool is_last_to_end(void);
-void merge_snapshots(void);
+bool merge_snapshots(void);
 
 void warn_of_unsaved(int error);

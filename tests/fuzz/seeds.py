@@ -5,6 +5,7 @@ import pathlib
 
 from harness.made_profile import Call, MadeProfile, archive, hybrid_job
 
+DATA = pathlib.Path(__file__).resolve().parent.parent / "data"
 FILTER = """\ufeffSCOREP_FILE_NAMES_BEGIN EXCLUDE */vendor/* INCLUDE *.[ch] SCOREP_FILE_NAMES_END\r
 INSTR_REGION_NAMES_BEGIN # größe
 \tEXCLUDE int\\ solve* a?[!b] INCLUDE MANGLED _Z1fv DEMANGLED f\\#
@@ -26,7 +27,8 @@ def profiles():
 
 
 def main():
-    seeds = {"filter": [FILTER.encode()], "run": [json.dumps(RUN).encode()], "cubex": profiles()}
+    seeds = {"filter": [FILTER.encode()], "run": [json.dumps(RUN).encode()], "cubex": profiles(),
+             "snapshot": [each.read_bytes() for each in DATA.glob("*/snapshots/*.snapshot")]}
     for target, contents in seeds.items():
         folder = pathlib.Path("corpus", target)
         folder.mkdir(parents=True, exist_ok=True)

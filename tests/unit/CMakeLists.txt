@@ -1,9 +1,12 @@
 pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
 
+add_custom_target(unit_tests)
+
 # unit_test(NAME LIBRARIES...) builds test_NAME.c into a program of its own.
 function(unit_test name)
     add_executable(test_${name} test_${name}.c unit.c)
     target_link_libraries(test_${name} PRIVATE PkgConfig::CUNIT ${ARGN})
+    add_dependencies(unit_tests test_${name})
     add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
@@ -14,5 +17,6 @@ unit_test(mpi_adapter adapter_api)
 target_sources(test_mpi_adapter PRIVATE ${PROJECT_SOURCE_DIR}/adapters/mpi/store.c)
 target_include_directories(test_mpi_adapter PRIVATE ${PROJECT_SOURCE_DIR}/adapters/mpi)
 unit_test(profile_round_trip experiment_write experiment_read m)
+target_sources(test_profile_round_trip PRIVATE simulated_job.c)
 unit_test(score analysis_score)
 unit_test(instrumenter instrumenter_link instrumenter_select)

@@ -2,6 +2,7 @@
 #include "cubex.h"
 #include "cubex_write.h"
 #include "layout.h"
+#include "simulated_job.h"
 #include "unit.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SEEDS = 200, MOST_PATHS = 120, MOST_PROCESSES = 4, MOST_THREADS = 3 };
+enum { SEEDS = 200, MOST_PATHS = 120, MOST_PROCESSES = 7, MOST_THREADS = 3 };
 enum { MOST_LOCATIONS = MOST_PROCESSES * MOST_THREADS };
 enum { TICKS_PER_SECOND = 1024 }; /* so that sums of times are exact */
 
@@ -93,13 +94,13 @@ static void make_job(struct job *job, long seed)
     }
 }
 
-static void put_numbers(struct writer *out, const uint64_t *numbers, size_t count)
+static uint32_t first_location_of(const struct job *job, uint32_t rank)
 {
-    for (size_t i = 0; i < count; i++)
-        put_number(out, numbers[i]);
+    uint32_t location = 0;
+    while (rank--)
+        location += job->threads[rank];
+    return location;
 }
-
-#define PUT_NUMBERS(out, ...) put_numbers(out, (uint64_t[]){__VA_ARGS__}, LENGTH(((uint64_t[]){__VA_ARGS__})))
 
 static void put_location(struct writer *out, const struct job *job, uint32_t location)
 {
@@ -140,37 +141,61 @@ static void put_snapshot(struct writer *out, const struct job *job, uint32_t ran
     put_text(out, "");
 }
 
+/* The processes are shuffled, and dealt out to the ranks that merge them. */
+struct merge {
+    const struct job *job;
+    uint32_t order[MOST_PROCESSES];
+    FILE *out;
+    bool is_written;
+};
+
+static void merge_share(const struct transport *transport, void *data)
+{
+    struct merge *merge = data;
+    struct part part = {0};
+    struct problem problem;
+    for (uint32_t i = (uint32_t)transport->rank; i < merge->job->process_count; i += (uint32_t)transport->size) {
+        struct writer snapshot = {0};
+        put_snapshot(&snapshot, merge->job, merge->order[i], first_location_of(merge->job, merge->order[i]));
+        part_check(&part, part_add_snapshot(&part, snapshot.bytes, snapshot.size, &problem));
+        free(snapshot.bytes);
+    }
+    struct unified unified;
+    bool is_written =
+        unify(&part, transport, &unified) && cubex_write(&part, &unified, transport, merge->out, &problem);
+    if (!transport->rank)
+        merge->is_written = is_written;
+    unified_free(&unified);
+    part_free(&part);
+}
+
 /* Gives a file in memory. */
 static int write_job(const struct job *job)
 {
-    const struct transport alone = {.size = 1};
-    struct part part = {0};
-    struct problem problem;
-    for (uint32_t rank = 0, location = 0; rank < job->process_count; location += job->threads[rank++]) {
-        struct writer snapshot = {0};
-        put_snapshot(&snapshot, job, rank, location);
-        CU_ASSERT_FATAL(part_add_snapshot(&part, snapshot.bytes, snapshot.size, &problem));
-        free(snapshot.bytes);
-    }
     int file = memfd_create("profile", 0);
-    FILE *out = fdopen(dup(file), "w");
-    struct unified unified;
-    CU_ASSERT_FATAL(out && unify(&part, &alone, &unified) && cubex_write(&part, &unified, &alone, out, &problem));
-    fclose(out);
-    unified_free(&unified);
-    part_free(&part);
+    struct merge merge = {.job = job, .out = fdopen(dup(file), "w")};
+    for (uint32_t i = 0; i < job->process_count; i++) {
+        uint32_t other = random_below(i + 1);
+        merge.order[i] = merge.order[other];
+        merge.order[other] = i;
+    }
+    simulate_job(1 + (int)random_below(job->process_count), merge_share, &merge);
+    CU_ASSERT_FATAL(merge.is_written && fclose(merge.out) == 0);
     return file;
 }
 
-static bool has_system_of(const struct definitions *read, const struct job *job)
+/* Also says where each of the profile's locations is in the job's `truths`. */
+static bool has_system_of(const struct definitions *read, const struct job *job, uint32_t places[MOST_LOCATIONS])
 {
-    bool same = count_of(read, KIND_LOCATION) == job->location_count;
-    for (uint32_t rank = 0, id = 0; rank < job->process_count; rank++) {
-        for (uint32_t thread = 0; same && thread < job->threads[rank]; thread++, id++) {
-            const struct process_def *process = process_at(read, location_at(read, id)->process);
-            same = location_at(read, id)->thread == thread && process->rank == rank &&
-                   strcmp(string_at(read, process->host), rank % 2 ? "odd" : "even") == 0;
-        }
+    bool same = count_of(read, KIND_LOCATION) == job->location_count, is_seen[MOST_LOCATIONS] = {false};
+    for (def_id id = 0; same && id < job->location_count; id++) {
+        const struct location_def *location = location_at(read, id);
+        const struct process_def *process = process_at(read, location->process);
+        if (process->rank >= job->process_count || location->thread >= job->threads[process->rank])
+            return false;
+        places[id] = first_location_of(job, process->rank) + location->thread;
+        same = !is_seen[places[id]] && strcmp(string_at(read, process->host), process->rank % 2 ? "odd" : "even") == 0;
+        is_seen[places[id]] = true;
     }
     return same;
 }
@@ -186,7 +211,8 @@ static uint32_t given_region(const struct definitions *read, def_id id)
     return same ? i : NO_ID;
 }
 
-static bool has_values_of(struct cubex *profile, def_id id, const struct truth *truths, uint32_t count)
+static bool has_values_of(struct cubex *profile, def_id id, const struct truth *truths, const uint32_t *places,
+                          uint32_t count)
 {
     union value visits[MOST_LOCATIONS], balances[MOST_LOCATIONS];
     double seconds[MOST_LOCATIONS], own_seconds[MOST_LOCATIONS];
@@ -199,14 +225,15 @@ static bool has_values_of(struct cubex *profile, def_id id, const struct truth *
     same = same && cubex_has_row(profile, cubex_metric(profile, "min_time"), id) &&
            cubex_has_row(profile, cubex_metric(profile, "max_time"), id); /* which pycubexr needs */
     for (uint32_t i = 0; same && i < count; i++) {
-        same = visits[i].count == truths[i].visits && balances[i].integer == truths[i].balance &&
-               seconds[i] * TICKS_PER_SECOND == (double)truths[i].ticks &&
-               own_seconds[i] * TICKS_PER_SECOND == (double)truths[i].own_ticks;
+        const struct truth *truth = &truths[places[i]];
+        same = visits[i].count == truth->visits && balances[i].integer == truth->balance &&
+               seconds[i] * TICKS_PER_SECOND == (double)truth->ticks &&
+               own_seconds[i] * TICKS_PER_SECOND == (double)truth->own_ticks;
     }
     return same;
 }
 
-static bool has_paths_of(struct cubex *profile, const struct job *job)
+static bool has_paths_of(struct cubex *profile, const struct job *job, const uint32_t *places)
 {
     const struct definitions *read = cubex_definitions(profile);
     uint32_t visited = 0, given[MOST_PATHS];
@@ -216,24 +243,47 @@ static bool has_paths_of(struct cubex *profile, const struct job *job)
     for (def_id id = 0; same && id < visited; id++) {
         const struct callpath_def *path = callpath_at(read, id);
         given[id] = id ? child_of(job, given[path->parent], given_region(read, path->region)) : 0;
-        same = given[id] != NO_ID && has_values_of(profile, id, job->truths[given[id]], job->location_count);
+        same = given[id] != NO_ID && has_values_of(profile, id, job->truths[given[id]], places, job->location_count);
     }
     return same;
 }
 
-TEST(random_jobs_are_read_as_they_were_written)
+TEST(random_jobs_merged_in_any_order_are_read_as_they_were_written)
 {
     static struct job job;
     for (long seed = 1; seed <= SEEDS; seed++) {
         make_job(&job, seed);
         struct problem problem = {"other values"};
         struct cubex *profile = cubex_open_file(write_job(&job), "profile", &problem);
-        bool same = profile && has_system_of(cubex_definitions(profile), &job) && has_paths_of(profile, &job);
+        uint32_t places[MOST_LOCATIONS] = {0};
+        bool same =
+            profile && has_system_of(cubex_definitions(profile), &job, places) && has_paths_of(profile, &job, places);
         if (!same)
             fprintf(stderr, "seed %ld: %s\n", seed, problem.text);
         cubex_close(profile);
         CU_ASSERT_FATAL(same);
     }
+}
+
+TEST(a_damaged_snapshot_is_refused_or_read_without_harm)
+{
+    static struct job job;
+    make_job(&job, 1);
+    struct writer snapshot = {0};
+    put_snapshot(&snapshot, &job, 0, 0);
+    size_t cut_but_read = 0, changed_but_read = 0;
+    for (size_t place = 0; place < snapshot.size; place++) {
+        struct part part = {0};
+        struct problem problem;
+        cut_but_read += part_add_snapshot(&part, snapshot.bytes, place, &problem);
+        unsigned char kept = snapshot.bytes[place];
+        snapshot.bytes[place] = (unsigned char)random_below(256);
+        changed_but_read += part_add_snapshot(&part, snapshot.bytes, snapshot.size, &problem);
+        snapshot.bytes[place] = kept;
+        part_free(&part);
+    }
+    CU_ASSERT(cut_but_read == 0 && changed_but_read > 0 && changed_but_read < snapshot.size);
+    free(snapshot.bytes);
 }
 
 TEST(a_profile_that_is_cut_short_anywhere_is_refused)
