@@ -1,10 +1,13 @@
 # One adapter for each MPI library that is installed. For any other, the wrapper compiles the installed sources.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(GLOB headers CONFIGURE_DEPENDS *.h *.def ${PROJECT_SOURCE_DIR}/measurement/api/*)
+# The wrapper compiles every source that it finds there, so none of an earlier release may stay.
+install(CODE "file(REMOVE_RECURSE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${INSTR_DATA_DIR}/mpi\")")
 install(FILES ${sources} ${headers} DESTINATION ${INSTR_DATA_DIR}/mpi)
 
-# Full debug information for thousands of entry points doubles the time to compile them.
-set_source_files_properties(bind_c.c bind_fortran.c PROPERTIES COMPILE_OPTIONS -g1)
+# Thousands of entry points take long to compile. Fortran's only pass their arguments on.
+set_source_files_properties(bind_c.c PROPERTIES COMPILE_OPTIONS -g1)
+set_source_files_properties(bind_fortran.c PROPERTIES COMPILE_OPTIONS "-g1;-O1")
 
 set(probe ${CMAKE_CURRENT_BINARY_DIR}/probe.c)
 file(CONFIGURE OUTPUT ${probe} CONTENT [[

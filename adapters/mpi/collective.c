@@ -3,9 +3,14 @@
 #include "hooks.h"
 #include "request.h"
 
+static bool has_root(const struct call *call)
+{
+    return call->row->role == ROLE_COLL_ONE2ALL || call->row->role == ROLE_COLL_ALL2ONE;
+}
+
 static uint32_t root_of(const struct call *call)
 {
-    if (call->row->role != ROLE_COLL_ONE2ALL && call->row->role != ROLE_COLL_ALL2ONE)
+    if (!has_root(call))
         return ROOT_NONE;
     return call->root == MPI_ROOT ? ROOT_SELF : call->root == MPI_PROC_NULL ? ROOT_THIS_GROUP : (uint32_t)call->root;
 }
@@ -32,6 +37,10 @@ void after_collective(struct call *call)
     }
     if (!call->communicator || (!call->recorded && row->mode == BLOCKING))
         return;
+    if (unlikely(has_root(call) && !call->communicator->inter && !is_peer(call->communicator, call->root))) {
+        failed_collective(call);
+        return;
+    }
     instr_handle handle = call->communicator->handle;
     struct traffic traffic = row->traffic(call);
     if (row->mode != BLOCKING) {

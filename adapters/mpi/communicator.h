@@ -46,6 +46,12 @@ static inline int world_rank_of(const struct communicator *communicator, int pee
     return likely(communicator && communicator == world) ? peer : world_rank_slow(communicator, peer);
 }
 
+/* False for MPI_PROC_NULL, and for a bad rank: MPICH 5 reports success once a program's handler has had the error. */
+static inline bool is_peer(const struct communicator *communicator, int rank)
+{
+    return communicator && rank >= 0 && rank < communicator->peer_count;
+}
+
 static inline instr_handle handle_of(const struct communicator *communicator)
 {
     return communicator ? communicator->handle : 0;

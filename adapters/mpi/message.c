@@ -45,9 +45,9 @@ __attribute__((flatten)) void before_recv(struct call *call)
 
 void after_send(struct call *call)
 {
-    if (!call->recorded || call->dest == MPI_PROC_NULL)
+    if (!call->recorded || !is_peer(communicator_used(call), call->dest))
         return;
-    struct communicator *communicator = communicator_used(call);
+    struct communicator *communicator = call->communicator;
     uint64_t bytes = bytes_of(call->sendcount, call->sendtype);
     account_message(call, world_rank_of(communicator, call->dest), bytes);
     TRACE(call, MPI_SEND, begin, call->dest, handle_of(communicator), call->sendtag, bytes);
@@ -58,9 +58,11 @@ void after_recv(struct call *call)
     if (!call->recorded || call->source == MPI_PROC_NULL)
         return;
     MPI_Status status = status_at(call, 0);
+    if (!is_peer(communicator_used(call), status.MPI_SOURCE))
+        return;
     uint64_t bytes = status_bytes(&status);
     account_bytes(call, BYTES_RECEIVED, bytes);
-    TRACE(call, MPI_RECV, end, status.MPI_SOURCE, handle_of(communicator_used(call)), status.MPI_TAG, bytes);
+    TRACE(call, MPI_RECV, end, status.MPI_SOURCE, handle_of(call->communicator), status.MPI_TAG, bytes);
 }
 
 __attribute__((flatten)) void after_sendrecv(struct call *call)
@@ -76,7 +78,7 @@ static struct request request_on(struct communicator *communicator)
 
 static void add_send(const struct call *call, struct request *request)
 {
-    if (call->dest == MPI_PROC_NULL)
+    if (!is_peer(request->communicator, call->dest) || call->sendcount < 0)
         return;
     request->operations |= OPERATION_SEND;
     request->dest = call->dest;

@@ -13,8 +13,10 @@ static inline bool need_statuses(struct call *call, int count)
     if (call->fortran ? !is_fortran_ignored_status(call->statuses) : call->statuses != MPI_STATUS_IGNORE)
         return true;
     MPI_Status *own = count <= NEARBY_REQUESTS ? call->nearby_statuses : call_borrow(call, count * sizeof *own);
-    if (own)
+    if (own) {
+        own->MPI_SOURCE = MPI_PROC_NULL;
         call->statuses = own;
+    }
     return own;
 }
 

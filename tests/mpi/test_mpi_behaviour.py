@@ -19,7 +19,8 @@ def test_errors_and_callbacks_are_those_of_the_plain_program(work, mpi):
     assert plain.count("handler") == 8 and plain.count("copy") == 1 and "delete on self" in plain
 
     assert calls(profile, "bytes_sent") == {"Ssend": 16, "Allreduce": 8}
-    assert calls(profile, "bytes_received") == {"Waitall": 4, "Allreduce": 8}
+    # MPICH 5 reports the truncated receive as a success, once the handler has returned.
+    assert calls(profile, "bytes_received") == {"Waitall": 8 if "truncated: class 0" in plain else 4, "Allreduce": 8}
     visits = profile.by_path()
     for caller in ("attributes/MPI_Comm_free", "attributes/MPI_Comm_delete_attr", "MPI_Finalize"):
         assert visits[f"main/{caller}/delete_attribute/MPI_Barrier"] == 2
@@ -101,7 +102,8 @@ def test_calls_of_mpi_4(work, mpi):
 
 def test_spawned_job_gets_an_experiment_of_its_own(work):
     """On Open MPI alone: Debian's MPICH cannot spawn."""
-    profile = work.measure(*work.launcher("openmpi", 1), build(work, "openmpi", "spawn"), env=TRACED)
+    loopback = {"OMPI_MCA_btl_tcp_if_include": "lo"}
+    profile = work.measure(*work.launcher("openmpi", 1), build(work, "openmpi", "spawn"), env=TRACED | loopback)
     assert profile.process.stdout == "sum 10\n"
     assert calls(profile)["Comm_spawn"] == 1
     assert calls(profile, "bytes_sent") == {"Sendrecv_replace": 4, "Allreduce": 4}

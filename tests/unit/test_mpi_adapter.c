@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MPI_VERSION 4
+#define MPI_VERSION 5
 #define HAS_MPI_4_0 1
 #define HAS_MPI_4_1 1
 #define QUOTED(...) #__VA_ARGS__
