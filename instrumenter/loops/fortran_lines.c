@@ -11,7 +11,6 @@
 struct reader {
     struct fortran_lines *lines;
     struct words directories; /* of INCLUDE lines */
-    ARRAY(struct fortran_file *) files;
     struct words open_includes;
 };
 
@@ -63,22 +62,22 @@ static size_t length_of_line(const char *line)
     return length - (length && line[length - 1] == '\r');
 }
 
-static const struct fortran_file *load(struct reader *reader, const char *path, bool preprocessed)
+static const struct fortran_file *load(struct fortran_lines *lines, const char *path, bool preprocessed)
 {
-    for (size_t i = 0; i < reader->files.count; i++)
-        if (!strcmp(reader->files.items[i]->path, path) && reader->files.items[i]->preprocessed == preprocessed)
-            return reader->files.items[i];
+    for (size_t i = 0; i < lines->files.count; i++)
+        if (!strcmp(lines->files.items[i]->path, path) && lines->files.items[i]->preprocessed == preprocessed)
+            return lines->files.items[i];
     size_t size;
     const char *text = file_exists(path) ? read_file(path, &size) : NULL;
     if (!text)
         return NULL;
-    struct fortran_file *file = malloc(sizeof *file);
+    require_memory(ARRAY_RESERVE(&lines->files, lines->files.count + 1));
+    struct fortran_file *file = lines->files.items[lines->files.count++] = malloc(sizeof *file);
     require_memory(file);
     *file = (struct fortran_file){.path = path, .text = text, .size = size, .preprocessed = preprocessed};
     for (size_t start = starts_with(text, "\xef\xbb\xbf") ? 3 : 0; start < size;
          start += strcspn(text + start, "\n") + 1)
         APPEND(&file->line_starts, start);
-    APPEND(&reader->files, file);
     return file;
 }
 
@@ -139,7 +138,7 @@ static void add_line(struct reader *reader, struct fortran_line line)
     const char *name = included_name(&line);
     for (size_t i = 0; name && !words_contain(&reader->open_includes, name) && i < reader->directories.count; i++) {
         const struct fortran_file *file =
-            load(reader, *name == '/' ? name : format("%s/%s", reader->directories.items[i], name), false);
+            load(reader->lines, *name == '/' ? name : format("%s/%s", reader->directories.items[i], name), false);
         if (file) {
             words_push(&reader->open_includes, name);
             add_file(reader, file, file->path);
@@ -172,7 +171,7 @@ static void add_preprocessed(struct reader *reader, const char *output)
     for (line.text = output; *line.text; line.text += strcspn(line.text, "\n"), line.text += *line.text != '\0') {
         const char *before = line.shown_file;
         if (read_marker(line.text, &line)) {
-            if (strcmp(before, line.shown_file) != 0 && (file = load(reader, line.shown_file, true)) &&
+            if (strcmp(before, line.shown_file) != 0 && (file = load(reader->lines, line.shown_file, true)) &&
                 count_directives(file).markers)
                 file = NULL;
             continue;
@@ -197,7 +196,7 @@ const char *fortran_read_lines(struct fortran_lines *lines, const struct build *
          each++)
         if (starts_with(each->word, "-I"))
             words_push(&reader.directories, each->value);
-    const struct fortran_file *file = load(&reader, source->path, is_preprocessed(&build->arguments, source->argument));
+    const struct fortran_file *file = load(lines, source->path, is_preprocessed(&build->arguments, source->argument));
     if (!file)
         return "it cannot be read";
 

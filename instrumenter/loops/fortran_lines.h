@@ -30,6 +30,7 @@ struct fortran_line {
 struct fortran_lines {
     struct fortran_line *items;
     size_t count, capacity;
+    ARRAY(struct fortran_file *) files;
 };
 
 struct fortran_form fortran_form_of(const struct arguments *arguments, const struct argument *source);
