@@ -5,6 +5,7 @@ add_library(analysis_replay STATIC
     replay/scenarios.c replay/statistics.c replay/tallies.c replay/threads.c replay/totals.c)
 target_include_directories(analysis_replay PUBLIC base digest replay)
 target_link_libraries(analysis_replay PUBLIC analysis_trace report_study PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(analysis_replay PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 add_executable(instr-analyze main.c options.c output/findings.c output/profile_file.c output/results.c
                output/sentences.c output/statistics_file.c output/summary.c)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    BATCH_STEPS = 96,
+    BATCH_STEPS = 64,
     FARTHEST_LEAVE = 256, /* how many open regions a stray leave may close */
     /* How many steps ahead the completion of a request is looked for: the first, more for each request that is open
      * with it, and the most. */

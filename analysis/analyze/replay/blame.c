@@ -32,7 +32,7 @@ void blame_free(struct replay *replay)
 
 void forget_episode(struct replay *replay, struct history *history, const struct episode *episode)
 {
-    if (history->forgotten_end <= history->horizon) {
+    if (history->forgotten_end <= history->settled) {
         while (history->forgotten.count)
             tally_at(replay, history->forgotten.items[--history->forgotten.count])->forgotten = 0;
         history->forgotten_start = episode->start;

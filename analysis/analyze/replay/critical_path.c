@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-enum { LEAST_LIMIT = 1 << 15, KEPT = 2 /* the mark of a link that ends a path or has several followers */ };
-
-typedef ARRAY(struct link) link_list;
+enum { LEAST_LIMIT = 1 << 13, KEPT = 2 /* the mark of a link that ends a path or has several followers */ };
 
 /* Keeps, of too many hops, the last and those whose segments reach across a multiple of the resolution. They are listed
  * last first. */
@@ -77,15 +75,16 @@ void paths_condense(struct paths *paths, path_id *const *ends, size_t end_count,
     struct condenser condenser = {paths->links.items, NEW(unsigned char, count), .places = NEW(uint32_t, subjects)};
     for (size_t i = 0; i < end_count; i++)
         mark(&condenser, *ends[i]);
-    paths->links.items = NULL;
-    paths->links.count = paths->links.capacity = 0;
-    RESERVE(&paths->links, paths->limit + paths->limit / 8);
+    link_list old = paths->links;
+    paths->links = paths->spare;
+    paths->links.count = 0;
+    paths->spare = old;
     for (unsigned char *next = condenser.marks; (next = memchr(next, KEPT, count - (next - condenser.marks))); next++)
         condense_stretch(paths, &condenser, (path_id)(next - condenser.marks));
     for (size_t i = 0; i < end_count; i++)
         *ends[i] = *ends[i] == NO_PATH ? NO_PATH : condenser.old[*ends[i]].previous;
-    paths->limit = LEAST_LIMIT + 8 * paths->links.count + subjects;
-    void *scratch[] = {condenser.old, condenser.marks, condenser.places, condenser.sums.items, condenser.hops.items};
+    paths->limit = LEAST_LIMIT + 6 * paths->links.count + subjects;
+    void *scratch[] = {condenser.marks, condenser.places, condenser.sums.items, condenser.hops.items};
     for (size_t i = 0; i < LENGTH(scratch); i++)
         free(scratch[i]);
 }

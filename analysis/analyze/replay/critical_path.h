@@ -24,9 +24,11 @@ struct link {
     int64_t ticks;
 };
 
+typedef ARRAY(struct link) link_list;
+
 /* Starts zeroed but for `trace_length`. */
 struct paths {
-    ARRAY(struct link) links;
+    link_list links, spare;
     size_t limit; /* beyond which it is time to condense */
     int64_t trace_length, resolution;
 };

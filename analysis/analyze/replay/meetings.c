@@ -17,7 +17,7 @@ struct meeting {
     uint32_t gone;
     uint8_t shape;
     bool is_abandoned, is_mismatched;
-    int64_t first_exit;
+    int64_t first_exit, horizon; /* the latter if all ranks have met */
     def_id fork, outer_fork;
     struct instance waiting, completing; /* the worst member's, with the sum of all */
     int64_t worst_wait, worst_completion;
@@ -161,6 +161,9 @@ static void leave(struct replay *replay, struct meeting *meeting)
     if (++meeting->gone + meeting->sides[0].absent + meeting->sides[1].absent < size ||
         meeting->gone < meeting->sides[0].count + meeting->sides[1].count)
         return;
+    for (def_id location = 0; meeting->horizon && location < replay->program->location_count; location++)
+        if (replay->actors[location].history->horizon == meeting->horizon)
+            replay->actors[location].history->settled = meeting->horizon;
     table_take(&replay->meetings, meeting->key);
     close_meeting(replay, meeting);
 }
@@ -244,7 +247,7 @@ static void start_working(struct replay *replay, struct actor *actor, const stru
     actor->tally = tally_of(replay, actor, actor->step->node);
     revive(replay, actor, outcome, meeting->sides[0].latest);
     if (!actor->team_depth)
-        actor->history->horizon = meeting->sides[0].latest->time;
+        actor->history->horizon = actor->history->settled = meeting->sides[0].latest->time;
 }
 
 static void meeting_departs(struct replay *replay, struct actor *actor, struct operation *operation,
@@ -280,13 +283,13 @@ static void meeting_departs(struct replay *replay, struct actor *actor, struct o
 /* Only now, as the wait itself is blamed on the time since the meeting before. */
 static void note_encounter(struct replay *replay, struct actor *actor, const struct operation *operation)
 {
-    const struct meeting *meeting = operation->link;
+    struct meeting *meeting = operation->link;
     const struct trace_communicator *group = group_of(replay, operation->communicator);
     const struct stamp *latest = meeting->sides[needed_side(group, operation)].latest;
     if (!latest || latest->time < actor->enter || latest->time > actor->resume || operation->shape == SHAPE_TO_ROOT)
         return;
     if (operation->shape == SHAPE_ALL && group->is_mpi && group->first_size == replay->program->process_count)
-        actor->history->horizon = latest->time;
+        actor->history->horizon = meeting->horizon = latest->time;
     else
         meet_group(actor, operation->communicator, latest->time);
 }

@@ -262,10 +262,10 @@ static void free_replay(struct replay *replay)
         free(actor->nodes.items);
         free(actor->bindings.slots);
     }
-    void *parts[] = {replay->actors,         replay->processes,         replay->schedule.tickets,
-                     replay->unbound.items,  replay->paths.links.items, replay->tally_ids.slots,
-                     replay->channels.slots, replay->requests.slots,    replay->meetings.slots,
-                     replay->locks.slots,    replay->signals.slots};
+    void *parts[] = {replay->actors,          replay->processes,         replay->schedule.tickets,
+                     replay->unbound.items,   replay->paths.links.items, replay->paths.spare.items,
+                     replay->tally_ids.slots, replay->channels.slots,    replay->requests.slots,
+                     replay->meetings.slots,  replay->locks.slots,       replay->signals.slots};
     for (size_t i = 0; i < LENGTH(parts); i++)
         free(parts[i]);
     pool_free(&replay->stamps);

@@ -28,7 +28,7 @@ struct culprits {
     } list[CULPRITS];
 };
 
-enum { HISTORY = 512, GROUPS_MET = 4, PEERS_MET = 64, LATE_SENDERS_KEPT = 128 };
+enum { HISTORY = 256, GROUPS_MET = 4, PEERS_MET = 64, LATE_SENDERS_KEPT = 128 };
 
 /* What a location did lately, and with whom it was last in step. */
 struct history {
@@ -41,24 +41,25 @@ struct history {
     struct culprits *culprits;
 
     int64_t horizon; /* when it last met everybody that it deals with */
+    int64_t settled; /* nobody will ask what it did before */
     struct encounter {
         def_id with;
         int64_t time;
     } groups[GROUPS_MET], peers[PEERS_MET];
 
-    /* Episodes since the horizon that no longer fit are summed up, their work in the tallies. */
+    /* Episodes since then that no longer fit are summed up, their work in the tallies. */
     ARRAY(uint32_t) forgotten;
     int64_t forgotten_start, forgotten_end, forgotten_waiting, longest_forgotten;
     struct culprits forgotten_culprits; /* the longest wait's */
 };
 
 struct outcome {
-    struct stamp *cause; /* the latest that it waited for */
-    enum pattern pattern;
+    struct stamp *cause;        /* the latest that it waited for */
     int64_t counted_until;      /* if the pattern ends before the wait does */
     const struct stamp *sender; /* the latest late sender, even if a receiver was later still */
     int64_t needed;             /* the latest time that it depended on */
     double ready[SCENARIO_COUNT];
+    enum pattern pattern;
     bool revives, starts_anew; /* the latter: only what the cause did during the wait is to blame */
 };
 
@@ -227,7 +228,7 @@ void blame_free(struct replay *replay);
 static inline void remember(struct replay *replay, struct history *history, struct episode episode)
 {
     struct episode *slot = &history->episodes[history->count++ % HISTORY];
-    if (slot->end > history->horizon)
+    if (slot->end > history->settled)
         forget_episode(replay, history, slot);
     *slot = episode;
 }

@@ -34,7 +34,8 @@ void leave_team(struct replay *replay, struct actor *actor)
 {
     if (--actor->team_depth)
         return;
-    uint32_t tally = actor->outer_fork == NO_ID ? actor->tally : find_tally(replay, actor->location, actor->outer_fork);
+    bool is_own = actor->outer_fork == NO_ID || actor->outer_fork == tally_at(replay, actor->tally)->callpath;
+    uint32_t tally = is_own ? actor->tally : find_tally(replay, actor->location, actor->outer_fork);
     tally_at(replay, tally)->team_time += actor->exit - actor->shift - actor->team_start;
 }
 
