@@ -8,7 +8,8 @@ target_link_libraries(experiment_model PUBLIC experiment_base)
 # The demangler comes from the C++ library's static core, as the program may have loaded another C++ library.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libsupc++.a
                 OUTPUT_VARIABLE demangler OUTPUT_STRIP_TRAILING_WHITESPACE)
-add_library(experiment_symbols STATIC symbols/debug_info.c symbols/source_names.c symbols/symbols.c)
+add_library(experiment_symbols STATIC symbols/debug_info.c symbols/directives.c
+            symbols/source_names.c symbols/symbols.c)
 target_include_directories(experiment_symbols PUBLIC symbols)
 target_link_libraries(experiment_symbols PUBLIC experiment_base PRIVATE PkgConfig::LIBDW PkgConfig::LIBELF ${demangler})
 

@@ -71,6 +71,12 @@ def test_fortran_names_are_those_of_the_source(work):
     assert profile.region("bin_solve")[1:4] == ("bin_solve_", str(work / "names.f90"), 9)
 
 
+@pytest.mark.parametrize("source", ["continued.f", "continued.f90"])
+def test_a_directive_of_several_lines_is_named_after_its_first(work, source):
+    visits = work.measure(work.build("gfortran", f"core/{source}", "-fopenmp")).by_path()
+    assert visits[f"continued/!$omp parallel @{source}:5"] == 2
+
+
 def test_fortran_names_without_debug_information(work):
     visits = work.measure(work.build("gfortran", "core/names.f90", "-g0")).by_region()
     assert (visits["bin_solve"], visits["physics::relax"], visits["inner"]) == (2, 6, 1)

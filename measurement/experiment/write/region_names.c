@@ -1,5 +1,7 @@
 #include "region_names.h"
 
+#include "directives.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,6 +90,7 @@ static def_id name_construct(struct part *part, const struct snapshot *snapshot,
                              const struct snapshot_region *construct, struct region_def *region)
 {
     struct place place = place_of_call(part, snapshot, construct);
+    place.line = directive_first_line(place.file, place.line);
     region->file = part_text(part, place.file);
     region->line = place.line;
     if (place.line)
