@@ -9,7 +9,7 @@ from written import Analysis, write_trace
 def test_many_chunks_and_records_of_every_length(work):
     with write_trace(work) as trace:
         note = trace.define.attribute("note", type=otf2.Type.UINT64)
-        trace[0].event("program_begin", "program", ["argument"] * 5000)
+        trace[0].event("program_begin", "program", ["argument"] * 30000)
         for time in range(0, 30000, 10):
             trace[0].event("program_begin", "program", ["argument"] * (time // 10 if time < 1500 else 0))
             trace[0].writer.enter(time, trace.region("noted"), attributes={note: 2**40})
