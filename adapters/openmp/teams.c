@@ -7,6 +7,7 @@
 
 /* Filled in by the forking thread, and read by the members as they begin. A field is written only when it changes, so
  * that a repeated region moves no cache line between threads. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each part has its own cache lines */
 struct team {
     struct pooled pooled;
 

@@ -28,10 +28,10 @@ static inline void *original_function(struct original *original)
 }
 
 /* The original function `symbol`, with the type of the declared function `like`. */
-#define ORIGINAL_LIKE(like, symbol)                                                        \
-    ({                                                                                     \
-        static struct original known __attribute__((section("originals"))) = {#symbol, 0}; \
-        (__typeof__(&like))original_function(&known);                                      \
+#define ORIGINAL_LIKE(like, symbol)                                                             \
+    ({                                                                                          \
+        static struct original known __attribute__((section("originals"))) = {.name = #symbol}; \
+        (__typeof__(&like))original_function(&known);                                           \
     })
 #define ORIGINAL(name) ORIGINAL_LIKE(name, name)
 
@@ -56,5 +56,5 @@ static inline bool module_names(const struct dl_phdr_info *module, const char *w
     }
     /* The loader leaves the address relative where it cannot write it. */
     const void *text = (const void *)(names < module->dlpi_addr ? names + module->dlpi_addr : names);
-    return memmem(text, length, word, strlen(word));
+    return text && memmem(text, length, word, strlen(word));
 }

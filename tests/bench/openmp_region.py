@@ -34,7 +34,7 @@ def main():
         with tempfile.TemporaryDirectory() as work:
             rounds = measure(work, options.prefix.resolve(), compiler, options.runs)
         timer = statistics.median(plain.pop("timer") for plain, *_ in rounds)
-        print(f"{compiler}: two timer reads take {timer:.1f} ns. Gains in those (goal for a region: 15), with quartiles:")
+        print(f"{compiler}: two timer reads {timer:.1f} ns. Gains in those (goal for a region: 15), and quartiles")
         for name in rounds[0][0]:
             print(f"  {name:10} plain {statistics.median(each[0][name] for each in rounds):7.0f} ns", end="")
             for index, mode in enumerate(("profiled", "traced"), 1):

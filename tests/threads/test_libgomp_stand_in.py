@@ -55,6 +55,16 @@ def test_limits_from_outside_and_inside_hold(work, surroundings):
     assert_same(work, *surroundings, "narrow", env={})
 
 
+@pytest.mark.parametrize("binding", ["false", "close"])
+def test_affinity_is_displayed_on_stderr(work, binding):
+    env = {"OMP_DISPLAY_AFFINITY": "true", "OMP_AFFINITY_FORMAT": "%L %0.2n of %N on %A", "OMP_PROC_BIND": binding}
+    library = build_plain(work, "gcc", "team_library.c", "-c", output="team.o")
+    plain = work.run(build_plain(work, "gcc", "library_user.c", library), env=env)
+    measured = work.measure(work.build("gcc", "threads/library_user.c", "-fopenmp", library), env=env).process
+    assert measured.stdout == plain.stdout.replace("libgomp", "libomp")
+    assert sorted(measured.stderr.splitlines()) == sorted(plain.stderr.splitlines()) != []
+
+
 def test_results_are_the_plain_build_s(work, built):
     plain, instrumented = build_plain(work, "g++", "results.cpp", "-w"), built("g++", "results.cpp", "-fopenmp", "-w")
     for threads, cancels in itertools.product((1, 3), ("false", "true")):
@@ -83,7 +93,8 @@ def test_a_library_linked_to_libgomp_shares_the_one_runtime(work, compiler):
 
 def test_an_instrumented_library_in_a_plain_program_uses_its_libgomp(work):
     library = work / work.build("gcc", "threads/team_library.c", "-fopenmp", "-shared", "-fPIC", output="libteam.so")
-    profile = work.measure(build_plain(work, "gcc", "library_user.c", "-lgomp", library))
+    # A linker with a system root does not follow the library's run path.
+    profile = work.measure(build_plain(work, "gcc", "library_user.c", "-lgomp", library, "-Wl,--allow-shlib-undefined"))
     assert profile.process.stdout.split()[:2] == ["6", "6"]
     assert profile.by_region()["library_team"] == 1
 

@@ -56,7 +56,8 @@ def test_cancelled_tasks_have_no_visits(work, built, compiler):
     profile = work.measure(built(compiler, "tasks.c", "-fopenmp"), "cancelled",
                            env=TRACING | {"OMP_NUM_THREADS": 2, "OMP_CANCELLATION": "true"})
     assert profile.process.stdout == "0\n"
-    assert {path.region.name: path.total("visits") for path in profile.path("TASKS").children} == {task("cancelling"): 1}
+    (ran,) = profile.path("TASKS").children
+    assert (ran.region.name, ran.total("visits")) == (task("cancelling"), 1)
     trace = Trace(profile.directory)
     assert tasks_in(trace, events.ThreadTaskComplete) == tasks_in(trace, events.ThreadTaskCreate)
 

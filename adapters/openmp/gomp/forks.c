@@ -27,6 +27,8 @@ static void run_member(void *argument)
     struct hand hand;
     if (start_up.binds)
         take_seat(launch);
+    if (start_up.displays_affinity)
+        display_affinity();
     hand_begin(&hand, &launch->dealer);
     if (launch->loop)
         deal_begin(*launch->loop);

@@ -248,6 +248,7 @@ static void wait_for(word outer_iteration, va_list inner_iterations)
     const _Atomic word *nest = (_Atomic word *)shares->block->bytes;
     word position = 0;
     for (word i = 1; i < nest[0]; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the caller has started it */
         position = position * nest[i] + va_arg(inner_iterations, word);
     for (unsigned tries = 0; *progress_in(outer_iteration) <= position; tries++)
         if (tries > SPINS)

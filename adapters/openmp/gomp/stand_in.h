@@ -26,7 +26,7 @@ extern struct start_up {
     bool imitates; /* false in a program with code that was compiled for libomp, which keeps its own ways */
     bool binds;
     bool binds_as_true; /* and libomp was told "close", which is what libgomp takes that for */
-    bool cancels;
+    bool cancels, displays_affinity;
     unsigned cpus;
 } start_up;
 
@@ -84,7 +84,7 @@ word dynamic_chunk_at_run_time(void);
 static inline struct loop loop_between(bool up, bool is_empty, word from, word to, word step, word chunk)
 {
     word distance = up ? to - from : from - to, stride = up ? step : -step;
-    return (struct loop){from, to, step, is_empty ? 0 : (distance - 1) / stride + 1, chunk};
+    return (struct loop){from, to, step, is_empty || !stride ? 0 : (distance - 1) / stride + 1, chunk};
 }
 
 static inline struct loop signed_loop(long from, long to, long step, word chunk)
@@ -96,6 +96,11 @@ static inline struct loop unsigned_loop(bool up, word from, word to, word step, 
 {
     return loop_between(up, up ? from >= to : from <= to, from, to, step, chunk);
 }
+
+/* display.c */
+
+/* For each member as its team starts, under OMP_DISPLAY_AFFINITY. */
+void display_affinity(void);
 
 /* binding.c */
 

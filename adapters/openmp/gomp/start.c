@@ -24,11 +24,13 @@ static void *library_with(const char *symbol)
 
 void *original_named(const char *name)
 {
-    static void *_Atomic libomp;
+    static void *_Atomic known;
+    void *libomp = known;
     if (!libomp && !(libomp = library_with(LIBOMP_SYMBOL)) && !(libomp = dlopen(LIBOMP_LIBRARY, RTLD_LAZY))) {
         fprintf(stderr, "[instr] cannot load the OpenMP runtime: %s\n", dlerror());
         _exit(EXIT_FAILURE);
     }
+    known = libomp;
     return dlsym(libomp, name);
 }
 
@@ -92,12 +94,14 @@ static void choose_binding(struct environment *environment)
         offer(environment, "OMP_PLACES=threads");
 }
 
-static bool libgomp_reads(const char *variable)
+static bool is_passed_on(const char *variable)
 {
     if (starts_with(variable, "OMP_PROC_BIND=") || starts_with(variable, "OMP_PLACES="))
         return start_up.binds;
     if (starts_with(variable, "GOMP_CPU_AFFINITY="))
         return start_up.binds && !getenv("OMP_PLACES");
+    if (starts_with(variable, "OMP_DISPLAY_AFFINITY="))
+        return false;
     if (starts_with(variable, "GOMP_STACKSIZE="))
         return !getenv("OMP_STACKSIZE");
     /* An empty value is an error, after which the default holds. */
@@ -123,8 +127,9 @@ static void start_libomp(void)
     if (!environment.variables)
         return;
     choose_binding(&environment);
+    start_up.displays_affinity = starts_with(getenv("OMP_DISPLAY_AFFINITY"), "true");
     for (size_t i = 0; i < count; i++)
-        if (*environ[i] && libgomp_reads(environ[i]))
+        if (*environ[i] && is_passed_on(environ[i]))
             environment.variables[environment.count++] = environ[i];
 
     static char threads[32], stack[48];

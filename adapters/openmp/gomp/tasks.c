@@ -29,7 +29,7 @@ void GOMP_taskgroup_reduction_register(word *reductions);
 
 static size_t dependence_count(const word *list)
 {
-    return list[0] ? list[0] : list[1];
+    return !list ? 0 : list[0] ? list[0] : list[1];
 }
 
 /* `out` has room for two words more than there are dependences. All but readers count as writers. */
