@@ -17,8 +17,10 @@ static instr_tally call_sites, message_sizes, matrix;
 
 instr_metric flow_metric_slow(enum flow flow)
 {
-    return flow_metrics[flow] =
-               instr_metric_define(flows[flow].name, "bytes", flows[flow].description, VALUE_UNSIGNED, false);
+    instr_metric metric =
+        instr_metric_define(flows[flow].name, "bytes", flows[flow].description, VALUE_UNSIGNED, false);
+    flow_metrics[flow] = metric;
+    return metric;
 }
 
 void accounts_open(void)

@@ -22,6 +22,6 @@
 #endif
 
 /* In both families a Fortran status has the layout of C's, so that both are read alike. */
-_Static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's default INTEGER must be C's int");
+_Static_assert(_Generic((MPI_Fint)0, int : 1, default : 0), "Fortran's default INTEGER must be C's int");
 
 typedef int rank_range[3];
