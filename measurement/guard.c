@@ -38,3 +38,8 @@ void guard_end(const struct guard *guard)
         signals_restore(guard->mask);
     errno = guard->error;
 }
+
+bool instr_is_at_work(void)
+{
+    return current_location == &location_unmeasured;
+}

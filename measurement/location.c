@@ -151,6 +151,7 @@ struct location *location_self_slow(enum paradigm paradigm)
     signals_prepare_thread();
     guard.location = location ? location : &location_unmeasured;
     guard_end(&guard);
+    instr_sample_thread();
     return location;
 }
 

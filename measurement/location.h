@@ -42,6 +42,7 @@ struct location {
     uint64_t busy_after; /* `idle_since` as it was when the thread last woke */
     int32_t until_patch; /* calls of dropped functions before patching is next tried */
     struct map usages;   /* by function, for throttling */
+    struct map callers;  /* under unwinding */
     struct map tallies[MOST_TALLIES];
     struct coroutine coroutine;
     bool awaits_sequel;

@@ -1,16 +1,22 @@
 #include "modules.h"
 
 #include "arena.h"
+#include "array.h"
+#include "files.h"
+#include "hash.h"
 #include "hooks_note.h"
 #include "location.h"
 #include "plugin_loader.h"
 #include "process/originals.h"
 #include "regions.h"
+#include "sampling.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static LIST(struct module) modules;
@@ -144,6 +150,75 @@ struct module *module_at(uintptr_t address)
     return module || !address || !dl_iterate_phdr(visit_loaded, &search) ? module : add(&search.found);
 }
 
+static enum module_kind kind_by_name(const char *name)
+{
+    static const struct {
+        const char *start;
+        enum module_kind kind;
+    } kinds[] = {{"libinstr-gomp.", MODULE_OPENMP}, {"libinstr.", MODULE_OURS}, {"libinstr-", MODULE_OURS},
+                 {"libgomp.", MODULE_OPENMP},       {"libomp.", MODULE_OPENMP}, {"libiomp5.", MODULE_OPENMP},
+                 {"libc.so", MODULE_LIBC},          {"ld-linux", MODULE_LIBC},  {"linux-vdso.", MODULE_LIBC}};
+    for (size_t i = 0; i < LENGTH(kinds); i++)
+        if (strncmp(name, kinds[i].start, strlen(kinds[i].start)) == 0)
+            return kinds[i].kind;
+    return MODULE_PROGRAM;
+}
+
+/* Under the lock. realpath may allocate. */
+static const char *lasting_path(const char *name)
+{
+    static char start[PATH_MAX], path[PATH_MAX];
+    if (!*name) {
+        long size = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
+        path[size > 0 ? size : 0] = '\0';
+        return arena_copy(path);
+    }
+    bool is_relative = *name != '/' && strchr(name, '/') && syscall(SYS_getcwd, start, sizeof start) > 0 &&
+                       format_text(path, sizeof path, "%s/%s", start, name);
+    return arena_copy(is_relative ? path : name);
+}
+
+/* The loader may give only one segment of the program, but a library whole, with its header first. */
+static struct module describe_found(const struct dl_find_object *found)
+{
+    struct dl_phdr_info info = {.dlpi_addr = found->dlfo_link_map->l_addr, .dlpi_name = found->dlfo_link_map->l_name};
+    const ElfW(Ehdr) *header = found->dlfo_map_start;
+    if (!*info.dlpi_name) {
+        info.dlpi_phdr = (const void *)getauxval(AT_PHDR);
+        info.dlpi_phnum = (ElfW(Half))getauxval(AT_PHNUM);
+    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_phoff == sizeof *header) {
+        info.dlpi_phdr = (const void *)(header + 1);
+        info.dlpi_phnum = header->e_phnum;
+    }
+    return describe(&info);
+}
+
+struct module *module_running(uintptr_t address, uintptr_t *base)
+{
+    static struct map by_file;
+    struct dl_find_object found;
+    *base = 0;
+    if (_dl_find_object((void *)address, &found) != 0 || !found.dlfo_link_map)
+        return NULL;
+    struct module draft = describe_found(&found);
+    uint64_t name = hash_text(0, draft.path), build = hash_bytes(0, draft.build_id, draft.build_id_size);
+    struct module *module = map_get(&by_file, name, build);
+    if (!module && !arena_is_exhausted()) {
+        lock_take(&lock);
+        module = map_get(&by_file, name, build);
+        draft.kind = kind_by_name(basename(draft.path));
+        draft.is_unloaded = true; /* as far as hooks are concerned */
+        if (!module && (draft.path = lasting_path(draft.path)) && (module = arena_allocate(sizeof *module))) {
+            *module = draft;
+            LIST_APPEND(modules, module);
+            map_put(&by_file, name, build, module);
+        }
+        lock_release(&lock);
+    }
+    *base = module ? draft.base : 0;
+    return module;
+}
+
 void modules_use_filter(const struct filter *filter)
 {
     filter_in_force = filter;
@@ -185,6 +260,7 @@ static void forget_unloaded(void)
 INSTR_EXPORT int dlclose(void *handle)
 {
     int result = ORIGINAL(dlclose)(handle);
+    instr_unwind_forget();
     struct guard guard;
     if (guard_begin(&guard))
         forget_unloaded();

@@ -8,9 +8,13 @@
 
 enum { LONGEST_BUILD_ID = 64 };
 
+/* What a walk of the stack makes of its code. */
+enum module_kind { MODULE_PROGRAM, MODULE_LIBC, MODULE_OPENMP, MODULE_OURS };
+
 struct module {
     struct module *next;
     uint32_t id;
+    enum module_kind kind;
     bool is_unloaded;
     bool has_hooks_apart; /* the wrapper vouches that no hook call in it serves two functions */
     const char *path;
@@ -29,6 +33,11 @@ bool module_excludes(const struct module *module, uintptr_t function);
 
 /* NULL for an address outside any file. */
 struct module *module_at(uintptr_t address);
+
+/* The same for samples, and safe in signal handlers. It stands for the file, wherever and however often that is loaded,
+ * so only its path, build id and kind hold. `base` gets the present one, or 0. */
+struct module *module_running(uintptr_t address, uintptr_t *base);
+
 struct module *modules_first(void);
 
 /* The loaded segment that holds all of these bytes, or NULL. */

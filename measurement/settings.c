@@ -123,6 +123,7 @@ __attribute__((unused)) static const char *parse_choices(struct setting *setting
     return parse_path(setting);
 }
 
+#define parse_text parse_path
 #define parse_other NULL
 
 static struct setting table[] = {

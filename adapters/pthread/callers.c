@@ -43,8 +43,9 @@ bool is_from_program(const void *code)
     uintptr_t answer = atomic_load_explicit(&answers[page % CACHED], memory_order_relaxed);
     if (likely(answer >> 1 == page))
         return answer & 1;
-    /* In the child of a fork the loader's lock may be held for good, and nothing is recorded. */
-    if (!instr_recording())
+    /* In the child of a fork the loader's lock may be held for good, and a sample may have interrupted it. Nothing
+     * is recorded in either. */
+    if (!instr_recording() || instr_is_at_work())
         return false;
     struct question question = {(uintptr_t)code, true, false};
     dl_iterate_phdr(ask_module, &question);

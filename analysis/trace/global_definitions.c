@@ -116,8 +116,7 @@ static OTF2_CallbackCode on_location(void *data, OTF2_LocationRef self, OTF2_Str
 static const char *paradigm_word(OTF2_Paradigm paradigm, const char *name)
 {
 #define PARADIGM_WORD(name, word) [OTF2_PARADIGM_##name] = word,
-    static const char *const words[UINT8_MAX + 1] = {INSTR_PARADIGMS(PARADIGM_WORD)[OTF2_PARADIGM_SAMPLING] =
-                                                         "sampling"};
+    static const char *const words[UINT8_MAX + 1] = {INSTR_PARADIGMS(PARADIGM_WORD)};
     if (words[paradigm])
         return words[paradigm];
     /* Converters from other formats leave the paradigm out. */

@@ -9,6 +9,7 @@ enum { WIDTH = 80, INDENT = 15 };
 #define TYPE_flag "true or false (also yes, no, on, off, 1, 0)"
 #define TYPE_size "a size"
 #define TYPE_path "a path"
+#define TYPE_text "text"
 #define TYPE_choice "one of: "
 #define TYPE_choices "a comma-separated list of: "
 #define TYPE_other "text"

@@ -208,6 +208,12 @@ typedef struct node *instr_path;
 INSTR_EXPORT instr_thread instr_thread_self(enum paradigm paradigm);
 INSTR_EXPORT uint32_t instr_thread_number(instr_thread thread);
 
+/* Has the calling thread sampled, though it may never record an event. Threads that do are sampled anyway. */
+INSTR_EXPORT void instr_sample_thread(void);
+
+/* Whether the calling thread is running the core's own code, or a library that the core has called. */
+INSTR_EXPORT bool instr_is_at_work(void);
+
 /* The calling thread's open call path. */
 INSTR_EXPORT instr_path instr_path_here(void);
 

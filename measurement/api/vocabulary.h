@@ -11,7 +11,8 @@
     ROW(USER, "user")                      \
     ROW(MPI, "mpi")                        \
     ROW(OPENMP, "openmp")                  \
-    ROW(PTHREAD, "pthread")
+    ROW(PTHREAD, "pthread")                \
+    ROW(SAMPLING, "sampling")
 
 /* (name, CUBE4's word) */
 #define INSTR_ROLES(ROW)                      \

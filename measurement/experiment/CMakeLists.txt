@@ -8,7 +8,7 @@ target_link_libraries(experiment_model PUBLIC experiment_base)
 # The demangler comes from the C++ library's static core, as the program may have loaded another C++ library.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libsupc++.a
                 OUTPUT_VARIABLE demangler OUTPUT_STRIP_TRAILING_WHITESPACE)
-add_library(experiment_symbols STATIC symbols/debug_info.c symbols/directives.c
+add_library(experiment_symbols STATIC symbols/debug_info.c symbols/directives.c symbols/frame_index.c
             symbols/source_names.c symbols/symbols.c)
 target_include_directories(experiment_symbols PUBLIC symbols)
 target_link_libraries(experiment_symbols PUBLIC experiment_base PRIVATE PkgConfig::LIBDW PkgConfig::LIBELF ${demangler})
@@ -16,8 +16,8 @@ target_link_libraries(experiment_symbols PUBLIC experiment_base PRIVATE PkgConfi
 add_library(experiment_write STATIC
     write/anchor_write.c write/call_paths.c write/conclude.c write/cubex_write.c write/part.c write/part_directory.c
     write/oddities.c write/process_details.c write/region_names.c write/resource_details.c
-    write/summary.c write/unify.c
-    otf2/event_records.c otf2/trace_definitions.c otf2/trace_events.c otf2/trace_write.c)
+    write/hot_code.c write/sampled_paths.c write/summary.c write/unify.c
+    otf2/contexts.c otf2/event_records.c otf2/trace_definitions.c otf2/trace_events.c otf2/trace_write.c)
 target_include_directories(experiment_write PUBLIC write PRIVATE otf2 ${OTF2_INCLUDE_DIR})
 target_link_libraries(experiment_write PUBLIC experiment_model experiment_symbols
                       PRIVATE PkgConfig::JANSSON ${OTF2_LIBRARY})

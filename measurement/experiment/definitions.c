@@ -37,6 +37,7 @@ static const struct shape {
     [KIND_WINDOW] = HANDLE_SHAPE,
     [KIND_FILE] = HANDLE_SHAPE,
     [KIND_NOTE] = SHAPE(note_def, KIND_STRING),
+    [KIND_CONTEXT] = SHAPE(context_def, KIND_CONTEXT, KIND_REGION, PLAIN),
 };
 
 static size_t identity_size(enum kind kind)

@@ -29,6 +29,7 @@ enum kind {
     KIND_WINDOW,
     KIND_FILE,
     KIND_NOTE,
+    KIND_CONTEXT,
     KIND_COUNT
 };
 
@@ -52,6 +53,12 @@ struct parameter_name_def {
 
 struct callpath_def {
     def_id parent, region, parameter;
+};
+
+/* A thread's stack in a trace with unwinding. Unlike a call path, it never continues that of another thread. */
+struct context_def {
+    def_id parent, region;
+    uint32_t depth; /* 1 without a parent */
 };
 
 struct metric_def {
@@ -133,6 +140,7 @@ size_t string_size(const struct definitions *definitions, def_id id);
 DEFINITION_ACCESS(region_at, region_def, KIND_REGION)
 DEFINITION_ACCESS(parameter_at, parameter_def, KIND_PARAMETER)
 DEFINITION_ACCESS(callpath_at, callpath_def, KIND_CALLPATH)
+DEFINITION_ACCESS(context_at, context_def, KIND_CONTEXT)
 DEFINITION_ACCESS(metric_at, metric_def, KIND_METRIC)
 DEFINITION_ACCESS(row_at, row_def, KIND_ROW)
 DEFINITION_ACCESS(process_at, process_def, KIND_PROCESS)

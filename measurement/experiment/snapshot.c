@@ -62,8 +62,8 @@ static bool read_open(struct snapshot *snapshot, struct reader *in)
 
 static bool read_node(struct snapshot *snapshot, struct reader *in)
 {
-    struct snapshot_node node = {.location = (uint32_t)snapshot->locations.count - 1,
-                                 .values.first = snapshot->values.count};
+    struct snapshot_node node = {
+        .location = (uint32_t)snapshot->locations.count - 1, .caller = NO_ID, .values.first = snapshot->values.count};
     node.id = get_32(in);
     node.parent = get_reference(in);
     node.origin = get_reference(in);
@@ -180,12 +180,41 @@ static bool read_detail(struct snapshot *snapshot, struct reader *in)
     return ARRAY_PUSH(&snapshot->details, detail);
 }
 
+static bool read_sampler(struct snapshot *snapshot, struct reader *in)
+{
+    snapshot->process.sampling_period = get_below(in, INT64_MAX);
+    snapshot->process.unwinding = get_below(in, 2);
+    snapshot->sampling_event = get_text(in);
+    return true;
+}
+
+static bool read_frame(struct snapshot *snapshot, struct reader *in)
+{
+    struct snapshot_frame frame;
+    frame.host = get_reference(in);
+    frame.caller = (uint32_t)get_below(in, snapshot->frames.count + 1) - 1;
+    frame.module = get_reference(in);
+    frame.address = get_number(in);
+    frame.is_shown = get_below(in, 2);
+    frame.hits = get_number(in);
+    frame.nanoseconds = get_number(in);
+    return ARRAY_PUSH(&snapshot->frames, frame);
+}
+
+static bool read_caller(struct snapshot *snapshot, struct reader *in)
+{
+    if (snapshot->nodes.count)
+        LAST(snapshot->nodes).caller = get_32(in);
+    return snapshot->nodes.count;
+}
+
 static bool (*const readers[RECORD_COUNT])(struct snapshot *, struct reader *) = {
     [RECORD_PROCESS] = read_process,   [RECORD_LOCATION] = read_location, [RECORD_OPEN] = read_open,
     [RECORD_NODE] = read_node,         [RECORD_VALUE] = read_value,       [RECORD_TALLY_ROW] = read_tally_row,
     [RECORD_REGION] = read_region,     [RECORD_MODULE] = read_module,     [RECORD_METRIC] = read_metric,
     [RECORD_TALLY] = read_tally,       [RECORD_HANDLE] = read_handle,     [RECORD_NOTE] = read_note,
-    [RECORD_ARGUMENT] = read_argument, [RECORD_DETAIL] = read_detail,
+    [RECORD_ARGUMENT] = read_argument, [RECORD_DETAIL] = read_detail,     [RECORD_SAMPLER] = read_sampler,
+    [RECORD_FRAME] = read_frame,       [RECORD_CALLER] = read_caller,
 };
 
 static bool references_hold(const struct snapshot *snapshot)
@@ -195,6 +224,10 @@ static bool references_hold(const struct snapshot *snapshot)
         hold &= snapshot->values.items[i].metric < snapshot->metrics.count;
     for (size_t i = 0; i < snapshot->regions.count; i++)
         hold &= (uint32_t)(snapshot->regions.items[i].module + 1) <= snapshot->modules.count;
+    for (size_t i = 0; i < snapshot->frames.count; i++)
+        hold &= (uint32_t)(snapshot->frames.items[i].module + 1) <= snapshot->modules.count;
+    for (size_t i = 0; i < snapshot->nodes.count; i++)
+        hold &= (uint32_t)(snapshot->nodes.items[i].caller + 1) <= snapshot->frames.count;
     for (size_t i = 0; hold && i < snapshot->tally_rows.count; i++) {
         const struct snapshot_tally_row *row = &snapshot->tally_rows.items[i];
         hold = row->tally < snapshot->tallies.count;
@@ -266,6 +299,10 @@ static bool link_nodes(struct snapshot *snapshot)
                      ARRAY_PUSH(&snapshot->nodes_by_age, places[id]);
     for (size_t i = 0; linked && i < snapshot->locations.count; i++)
         linked = link_location(snapshot, places, used, &snapshot->locations.items[i]);
+    /* Its host may be one of the nodes that were being made. */
+    for (size_t i = 0; linked && i < snapshot->frames.count; i++)
+        if (!place_of(places, used, &snapshot->frames.items[i].host))
+            snapshot->frames.items[i].host = NO_ID;
     free(places);
     return linked;
 }
@@ -295,7 +332,7 @@ void snapshot_free(struct snapshot *snapshot)
                       snapshot->values.items,    snapshot->regions.items,    snapshot->nodes_by_age.items,
                       snapshot->modules.items,   snapshot->metrics.items,    snapshot->tallies.items,
                       snapshot->handles.items,   snapshot->tally_rows.items, snapshot->notes.items,
-                      snapshot->arguments.items, snapshot->details.items};
+                      snapshot->arguments.items, snapshot->details.items,    snapshot->frames.items};
     for (size_t i = 0; i < LENGTH(arrays); i++)
         free(arrays[i]);
     *snapshot = (struct snapshot){0};

@@ -9,7 +9,8 @@
 struct snapshot_process {
     uint32_t rank, ranks, pid;
     enum ending ending;
-    bool profiling, tracing;
+    bool profiling, tracing, unwinding;
+    uint64_t sampling_period; /* 0 without samples */
     uint64_t first_tick, last_tick, nanoseconds;
     uint64_t first_time, last_time; /* nanoseconds since 1970, by rank 0's clock */
     const char *host, *cause;
@@ -36,6 +37,7 @@ struct snapshot_open {
 /* Nodes refer to each other by their place in `nodes`. Open visits are counted in. */
 struct snapshot_node {
     uint32_t id, location, parent, origin, region, flags;
+    uint32_t caller; /* a frame */
     uint64_t visits, ticks, shortest, longest;
     struct span values;
 };
@@ -97,8 +99,17 @@ struct snapshot_detail {
     size_t size;
 };
 
+/* Its host is a place in `nodes`, and its caller an earlier frame. */
+struct snapshot_frame {
+    uint32_t host, caller, module;
+    bool is_shown;
+    uint64_t address, hits, nanoseconds;
+};
+
 struct snapshot {
     struct snapshot_process process;
+    const char *sampling_event;
+    ARRAY(struct snapshot_frame) frames;
     ARRAY(struct snapshot_location) locations;
     ARRAY(struct snapshot_open) open;
     ARRAY(struct snapshot_node) nodes;

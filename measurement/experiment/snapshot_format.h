@@ -9,6 +9,9 @@
 /* Once this many threads of a kind have ended, new ones take over their locations. */
 enum { ENDED_THREADS_KEPT_APART = 64 };
 
+/* A walk of the stack ends after so many functions. A frame at this address, in no module, stands for the rest. */
+enum { DEEPEST_WALK = 256, ADDRESS_OF_CUT = 1 };
+
 enum record {
     /* The last: rank, ranks, pid, ending, profiling, tracing, first tick, last tick, nanoseconds between them, both in
      * nanoseconds since 1970 by rank 0's clock; host, cause of the ending */
@@ -28,6 +31,10 @@ enum record {
     RECORD_NOTE,     /* text */
     RECORD_ARGUMENT, /* text; the first is the program */
     RECORD_DETAIL,   /* type, number; name, bytes */
+    RECORD_SAMPLER,  /* period, whether stacks were unwound; event */
+    /* Numbered by their order: host node^, calling frame^, module^, address in it, whether shown, hits, nanoseconds */
+    RECORD_FRAME,
+    RECORD_CALLER, /* of the last node: frame */
     RECORD_COUNT
 };
 

@@ -17,6 +17,8 @@
 #include "profile/tree.h"
 #include "regions.h"
 #include "resources/details.h"
+#include "samples/frames.h"
+#include "samples/samples.h"
 #include "settings.h"
 #include "trace/handles.h"
 
@@ -68,6 +70,8 @@ static void put_node(struct writer *writer, const struct node *node)
     const struct node *origin = node->flags & NODE_STEM ? node->origin : NULL;
     PUT(writer, RECORD_NODE, node->id, REFERENCE(node->parent), REFERENCE(origin), REFERENCE(node->region), node->flags,
         peek(node->visits), peek(node->ticks), peek(node->shortest) + 1, peek(node->longest));
+    if (node->caller)
+        PUT(writer, RECORD_CALLER, node->caller - 1);
     for (const struct node_value *value = acquire(node->values); value; value = value->next)
         PUT(writer, RECORD_VALUE, value->metric->id, peek(value->value.count));
 }
@@ -122,6 +126,16 @@ static void put_columns(struct writer *writer, const struct instr_column *column
 }
 
 #define FOR_EACH(type, entry, first) for (const type *entry = first; entry; entry = acquire(entry->next))
+
+static void put_frames(struct writer *writer, uint32_t node_limit)
+{
+    PUT(writer, RECORD_SAMPLER, sampler.period, sampler.unwinds);
+    put_text(writer, sampler.event);
+    FOR_EACH(struct frame, frame, frames_first())
+        PUT(writer, RECORD_FRAME, frame->host && frame->host->id < node_limit ? REFERENCE(frame->host) : 0,
+            REFERENCE(frame->caller), REFERENCE(frame->module), frame->address, frame->is_shown, peek(frame->hits),
+            peek(frame->nanoseconds));
+}
 
 static void put_definitions(struct writer *writer)
 {
@@ -183,6 +197,7 @@ void snapshot_write(struct writer *writer, enum ending ending, const char *cause
     uint32_t node_limit = tree_node_count();
     FOR_LOCATIONS(location)
         put_location(writer, location, node_limit);
+    put_frames(writer, node_limit);
     put_definitions(writer);
     details_write(writer);
     put_process(writer, ending, cause);

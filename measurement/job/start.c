@@ -17,6 +17,7 @@
 #include "regions.h"
 #include "resources/energy.h"
 #include "resources/usage.h"
+#include "samples/samples.h"
 #include "settings.h"
 
 static bool start_measuring(const struct filter *filter, struct problem *problem)
@@ -40,6 +41,7 @@ static bool start_measuring(const struct filter *filter, struct problem *problem
     ending_prepare();
     if (energy_start())
         background_add_chore(energy_read);
+    sampler = instr_sampler_start();
     saving_start();
     signals_watch();
     guard_end(&guard);
@@ -54,6 +56,12 @@ static bool load_filter(const struct filter **filter, struct problem *problem)
     return true;
 }
 
+static bool configure_sampler(struct problem *problem)
+{
+    const char *expected = instr_sampler_configure();
+    return !expected || fail(problem, "INSTR_SAMPLING_EVENTS is '%.80s', but must be %s", settings.sampling, expected);
+}
+
 /* glibc gives constructors the arguments of main. */
 __attribute__((constructor)) static void start(int count, char **arguments)
 {
@@ -63,7 +71,7 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     originals_find();
     jumps_prepare();
     job_identify();
-    if (!settings_load(&problem) || !load_filter(&filter, &problem))
+    if (!settings_load(&problem) || !configure_sampler(&problem) || !load_filter(&filter, &problem))
         refuse_to_start(&problem);
     clock_start();
     usage_start();

@@ -6,6 +6,7 @@
 #include "job/ending.h"
 #include "location.h"
 #include "process/originals.h"
+#include "process/sample_signal.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -121,25 +122,29 @@ static void change_end(struct change change)
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 INSTR_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
+    if (signal_is_borrowed(number))
+        return borrowed_signal_action(action, before);
     struct change change = change_begin(number);
     int result = ORIGINAL(sigaction)(number, action, before);
     change_end(change);
     return result;
 }
 
-#define SETS_HANDLER(name)                                                  \
+#define SETS_HANDLER(name, flags)                                           \
     INSTR_EXPORT sighandler_t name(int number, sighandler_t handler);       \
     sighandler_t name(int number, sighandler_t handler)                     \
     {                                                                       \
+        if (signal_is_borrowed(number))                                     \
+            return borrowed_signal_handler(handler, flags);                 \
         struct change change = change_begin(number);                        \
         sighandler_t before = ORIGINAL_LIKE(signal, name)(number, handler); \
         change_end(change);                                                 \
         return before;                                                      \
     }
-SETS_HANDLER(signal)
-SETS_HANDLER(bsd_signal)
-SETS_HANDLER(sysv_signal)
-SETS_HANDLER(__sysv_signal)
+SETS_HANDLER(signal, SA_RESTART)
+SETS_HANDLER(bsd_signal, SA_RESTART)
+SETS_HANDLER(sysv_signal, SA_RESETHAND | SA_NODEFER)
+SETS_HANDLER(__sysv_signal, SA_RESETHAND | SA_NODEFER)
 
 static void release_stack(void *memory)
 {

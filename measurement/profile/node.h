@@ -31,6 +31,7 @@ struct node {
     union {
         struct node *origin; /* stems: the other thread's path that this one continues */
         struct usage *usage; /* what may be throttled: the sums of its region on this thread */
+        uintptr_t limit;     /* with `has_callers`: for walks of the stack inside the open visit */
     };
     struct region *region; /* NULL in a stem that has an origin */
     struct node_value *values;
@@ -39,6 +40,8 @@ struct node {
     uint8_t flags; /* enum node_flag */
     bool has_children;
     bool pins_ancestors;
+    bool has_callers; /* it is found by the stack, not by its key */
+    uint32_t caller;  /* one more than the id of the frame that calls it, or 0 */
 };
 
 /* A stem has no visits of its own, and is never closed by a leave. */

@@ -55,7 +55,7 @@ static uint64_t sum_usages(const struct location *self)
 {
     uint64_t all_visits = 0;
     for (const struct node *node = self->root; node; node = node->next) {
-        if (node_is_floor(node) || !node->usage)
+        if (node_is_floor(node) || node->has_callers || !node->usage)
             continue;
         node->usage->visits += node->visits;
         node->usage->ticks += node->ticks;

@@ -78,6 +78,19 @@ struct node *tree_stem_apart(struct location *self, struct region *region, uintp
                (struct node){.key = key, .parent = self->root, .region = region, .flags = NODE_STEM | NODE_APART});
 }
 
+struct node *tree_called(struct location *self, struct region *region, uint32_t caller)
+{
+    struct node draft = {.key = KEY_NONE, .parent = self->top, .region = region, .has_callers = true, .caller = caller};
+    if (!region) {
+        draft.origin = self->top;
+        draft.flags = NODE_STEM;
+    }
+    struct node *node = add(self, draft);
+    if (node && region)
+        throttle_note_path(self, node);
+    return node;
+}
+
 /* The twin of region_drop. */
 static void enlist(struct node *node, struct region *region)
 {

@@ -28,6 +28,9 @@ struct node *tree_stem(struct location *self, struct node *parent, struct region
 /* Inside a guard. A stem below the root that stands for `region`, and keeps its time to itself. */
 struct node *tree_stem_apart(struct location *self, struct region *region, uintptr_t key);
 
+/* Inside a guard. A new child of the top that no key finds, or without a region a stem that continues the top. */
+struct node *tree_called(struct location *self, struct region *region, uint32_t caller);
+
 /* Outside a guard. Finds or makes the child; NULL also if the region is not measured. */
 struct node *tree_child(struct location *self, struct node *parent, struct region *region);
 

@@ -5,6 +5,7 @@
 #include "profile/throttle.h"
 #include "profile/tree.h"
 #include "regions.h"
+#include "samples/samples.h"
 #include "settings.h"
 
 /* More visits than this, open inside one that the user ends, are closed with it. */
@@ -120,7 +121,7 @@ bool instr_enter(instr_region region, uint64_t time)
     struct node *node = tree_find(self, self->top, region->key);
     if (unlikely(!node)) {
         visits_close_orphans(self);
-        node = tree_child(self, self->top, region);
+        node = sampler.unwinds ? callers_child(self, region) : tree_child(self, self->top, region);
         if (!node)
             return false;
     }
@@ -208,7 +209,8 @@ void instr_record(bool on)
 instr_path instr_path_here(void)
 {
     struct location *self = location_self();
-    return self ? self->top : NULL;
+    struct node *stem = self && unlikely(sampler.unwinds) ? callers_child(self, NULL) : NULL;
+    return stem ? stem : self ? self->top : NULL;
 }
 
 bool instr_branch_begin(instr_path path)

@@ -253,6 +253,22 @@ static void write_metrics_and_parameters(struct catalogue *catalogue)
     }
 }
 
+static void write_contexts(struct catalogue *catalogue)
+{
+    const struct member *leader = part_leader(catalogue->part);
+    FOR_IDS(id, KIND_CONTEXT) {
+        const struct context_def *context = context_at(catalogue->definitions, id);
+        WRITE(CallingContext, id, context->region, OTF2_UNDEFINED_SOURCE_CODE_LOCATION, context->parent);
+    }
+    if (!count_of(catalogue->definitions, KIND_CONTEXT))
+        return;
+    const char *event = string_at(catalogue->definitions, leader->sampling_event);
+    int exponent = strcmp(event, "timer") == 0 ? -6 : strstr(event, "-clock") ? -9 : 0;
+    WRITE(InterruptGenerator, INTERRUPT_GENERATOR, string_reference(leader->sampling_event),
+          exponent ? OTF2_INTERRUPT_GENERATOR_MODE_TIME : OTF2_INTERRUPT_GENERATOR_MODE_COUNT, OTF2_BASE_DECIMAL,
+          exponent, leader->facts.sampling_period);
+}
+
 /* Events go missing where a process ended early or recording was off. */
 static bool is_whole(struct catalogue *catalogue)
 {
@@ -291,6 +307,7 @@ bool trace_definitions_write(OTF2_Archive *archive, struct part *part, const str
     write_paradigms(&catalogue);
     write_system(&catalogue, extents);
     write_regions(&catalogue);
+    write_contexts(&catalogue);
     write_groups(&catalogue);
     write_communicators(&catalogue);
     write_windows(&catalogue);

@@ -1,5 +1,6 @@
 #include "trace_events.h"
 
+#include "contexts.h"
 #include "event_records.h"
 #include "layout.h"
 
@@ -20,6 +21,7 @@ struct conversion {
     const struct event_source *source;
     OTF2_RegionRef *regions; /* by the process's own numbers; undefined if not shown */
     ARRAY(struct opening) open;
+    struct contexts *contexts; /* under unwinding, where they take the place of Enter and Leave */
     double nanoseconds_per_tick;
     uint64_t time; /* of the last event */
     bool failed;
@@ -100,6 +102,8 @@ static const uint32_t *convert_words(struct conversion *conversion, struct raw_e
 {
     for (const uint32_t *after; next < end && (after = raw_read(next, end, raw)); next = after) {
         uint64_t time = advance_to(conversion, raw->time);
+        if (conversion->contexts && (contexts_take(conversion->contexts, raw, time) || !conversion->writer))
+            continue;
         if (raw->event == EVENT_ENTER)
             enter(conversion, raw->fields[0], time);
         else if (raw->event == EVENT_LEAVE)
@@ -163,12 +167,13 @@ static void begin_program(struct conversion *conversion)
     free(command);
 }
 
-static void convert(struct conversion *conversion)
+/* Without a writer it only defines contexts. */
+static void convert_events(struct conversion *conversion)
 {
     const struct event_source *source = conversion->source;
     const struct member_thread *thread = &source->member->threads.items[source->thread];
-    if (!source->thread)
-        begin_program(conversion);
+    struct contexts contexts = contexts_begin(source, conversion->writer);
+    conversion->contexts = source->member->facts.unwinding ? &contexts : NULL;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" FILE_EVENTS, source->directory, source->member->facts.rank, source->thread);
     FILE *file = thread->event_bytes ? fopen(path, "re") : NULL;
@@ -176,7 +181,29 @@ static void convert(struct conversion *conversion)
         convert_file(conversion, file, thread->event_bytes / sizeof(uint32_t));
         fclose(file);
     }
-    close_all(conversion, advance_to(conversion, thread->last_tick));
+    conversion->failed |= !contexts_end(&contexts, advance_to(conversion, thread->last_tick));
+    conversion->contexts = NULL;
+}
+
+void trace_events_define_contexts(struct part *part, const char *directory)
+{
+    struct event_source source = {.part = part, .directory = directory};
+    for (size_t i = 0; i < part->members.count; i++) {
+        source.member = &part->members.items[i];
+        if (!source.member->facts.unwinding || !source.member->facts.tracing)
+            continue;
+        for (source.thread = 0; source.thread < source.member->threads.count; source.thread++)
+            convert_events(&(struct conversion){.source = &source});
+    }
+}
+
+static void convert(struct conversion *conversion)
+{
+    const struct event_source *source = conversion->source;
+    if (!source->thread)
+        begin_program(conversion);
+    convert_events(conversion);
+    close_all(conversion, conversion->time);
     if (!source->thread)
         check(conversion, OTF2_EvtWriter_ProgramEnd(conversion->writer, NULL, conversion->time, OTF2_UNDEFINED_INT64));
 }

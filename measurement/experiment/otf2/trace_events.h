@@ -6,7 +6,7 @@
 #include "unify.h"
 
 struct event_source {
-    const struct part *part;
+    struct part *part;
     const struct unified *unified;
     const char *directory;
     const struct member *member;
@@ -14,3 +14,6 @@ struct event_source {
 };
 
 bool trace_events_write(OTF2_EvtWriter *writer, const struct event_source *source, struct event_extent *extent);
+
+/* Before the ranks' definitions are unified: adds the calling contexts that the events in `directory` need. */
+void trace_events_define_contexts(struct part *part, const char *directory);

@@ -139,19 +139,55 @@ static int add_function(Dwarf_Die *function, void *list)
     return DWARF_CB_OK;
 }
 
-struct source debug_info_function(struct debug_info *info, uint64_t address)
+static struct range *function_at(struct debug_info *info, uint64_t address)
 {
-    struct source source = debug_info_line(info, address, true);
     struct range *unit_range = info ? range_at(&info->unit_ranges, address) : NULL;
     if (!unit_range)
-        return source;
+        return NULL;
     struct unit *unit = &info->units.items[unit_range->unit];
     if (!unit->was_read) {
         unit->was_read = true;
         dwarf_getfuncs(&unit_range->entry, add_function, &unit->functions, 0);
         sort_ranges(&unit->functions);
     }
-    struct range *function = range_at(&unit->functions, address);
+    return range_at(&unit->functions, address);
+}
+
+/* Replaces `scope` by its child that holds `address`. */
+static bool descend(Dwarf_Die *scope, uint64_t address)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) && dwarf_haspc(&child, address) == 1) {
+            *scope = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *debug_info_inlined(struct debug_info *info, uint64_t address)
+{
+    const char *name = NULL;
+    const struct range *function = function_at(info, address);
+    if (!function)
+        return NULL;
+    for (Dwarf_Die scope = function->entry; descend(&scope, address);) {
+        Dwarf_Attribute attribute;
+        /* Artificial ones are intrinsics and the like, which users take for part of their caller. */
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine || dwarf_hasattr_integrate(&scope, DW_AT_artificial))
+            continue;
+        name = dwarf_formstring(dwarf_attr_integrate(&scope, DW_AT_linkage_name, &attribute));
+        name = name ? name : dwarf_diename(&scope);
+    }
+    return name;
+}
+
+struct source debug_info_function(struct debug_info *info, uint64_t address)
+{
+    struct source source = debug_info_line(info, address, true);
+    struct range *function = function_at(info, address);
     if (!function)
         return source;
     /* The line table has the opening brace, and the entry the line with the name. */

@@ -2,6 +2,7 @@
 
 #include "array.h"
 #include "debug_info.h"
+#include "frame_index.h"
 #include "source_names.h"
 
 #include <elfutils/libdwfl.h>
@@ -172,6 +173,35 @@ bool symbols_instruction(struct symbols *symbols, uint64_t address, struct place
     place->file = source.file;
     place->line = source.line;
     return found;
+}
+
+const char *symbols_inlined(struct symbols *symbols, uint64_t address)
+{
+    const char *symbol = debug_info_inlined(debug_info_of(symbols), address);
+    free(symbols->name);
+    return symbols->name = symbol ? source_name(symbol, NULL, symbols->has_fortran) : NULL;
+}
+
+uint64_t symbols_function_start(struct symbols *symbols, uint64_t address)
+{
+    const struct function *function = function_at(symbols, address);
+    GElf_Addr bias;
+    return function ? function->address : frame_index_start(dwfl_module_getelf(symbols->module, &bias), address);
+}
+
+bool symbols_debug_is_apart(struct symbols *symbols)
+{
+    GElf_Addr bias;
+    GElf_Shdr header;
+    size_t names;
+    Elf *elf = dwfl_module_getelf(symbols->module, &bias);
+    for (Elf_Scn *section = NULL;
+         elf && elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && strcmp(name, ".gnu_debuglink") == 0)
+            return true;
+    }
+    return false;
 }
 
 static bool imports_hook(Elf *elf, Elf_Scn *section)

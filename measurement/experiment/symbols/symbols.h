@@ -30,5 +30,14 @@ bool symbols_function(struct symbols *symbols, uint64_t address, bool with_sourc
 /* The same, but with the file and line of the instruction at `address`. */
 bool symbols_instruction(struct symbols *symbols, uint64_t address, struct place *place);
 
+/* The innermost function that was inlined at `address`, or NULL. It lasts until the next look-up. */
+const char *symbols_inlined(struct symbols *symbols, uint64_t address);
+
+/* Where the function that holds `address` starts, also if it has no symbol. `address` itself if nothing tells. */
+uint64_t symbols_function_start(struct symbols *symbols, uint64_t address);
+
+/* Whether the debug information is in a file of its own. Distributions compress those, so they are slow to open. */
+bool symbols_debug_is_apart(struct symbols *symbols);
+
 /* Quick: it reads only the dynamic symbols. */
 bool file_calls_hooks(const char *path);

@@ -1,6 +1,7 @@
 #include "call_paths.h"
 
 #include "region_names.h"
+#include "sampled_paths.h"
 #include "values.h"
 
 #include <stdlib.h>
@@ -17,6 +18,7 @@ struct assembly {
     struct member *member;
     const struct snapshot *snapshot;
     struct node_state *nodes;
+    struct sampled_paths sampled;
     ARRAY(struct cell) cells; /* of one location; several nodes may add to one row */
 };
 
@@ -27,8 +29,9 @@ static void mark_used(struct assembly *assembly)
         uint32_t index = snapshot->nodes_by_age.items[age];
         const struct snapshot_node *node = &snapshot->nodes.items[index];
         struct node_state *state = &assembly->nodes[index];
-        state->ticks += node->ticks;
-        state->is_used |= node->visits || node->ticks || node->values.count;
+        state->ticks += node->ticks + sampled_ticks_of_stem(&assembly->sampled, index);
+        state->is_used |=
+            sampled_has_hits(&assembly->sampled, index) || node->visits || node->ticks || node->values.count;
         uint32_t above = node->origin != NO_ID ? node->origin : node->parent;
         if (above == NO_ID)
             continue;
@@ -42,6 +45,8 @@ static void find_path(struct assembly *assembly, const struct snapshot_node *nod
 {
     uint32_t above = node->origin != NO_ID ? node->origin : node->parent;
     state->path = above == NO_ID ? ROOT_CALLPATH : assembly->nodes[above].path;
+    if (state->is_used)
+        state->path = sampled_path(&assembly->sampled, state->path, node->caller);
     if (above == NO_ID || node->origin != NO_ID)
         return;
     /* Also if it is unused: a visit that took a parameter has left an Enter in the trace. */
@@ -82,6 +87,11 @@ static void add_node(struct assembly *assembly, const struct snapshot_node *node
     add_cell(assembly, METRIC_VISITS, state->path, (union value){.count = node->visits});
     add_time(assembly, METRIC_SHORTEST, state->path, node->shortest <= node->longest ? node->shortest : node->longest);
     add_time(assembly, METRIC_LONGEST, state->path, node->longest);
+}
+
+static void add_sampled(void *assembly, def_id metric, def_id path, union value value)
+{
+    add_cell(assembly, metric, path, value);
 }
 
 /* Time is inclusive, so what a thread did under another's path counts on that whole path, where it has no visits. */
@@ -132,22 +142,25 @@ static void keep_cells(struct assembly *assembly, def_id location)
 
 void add_call_paths(struct part *part, struct member *member, const struct snapshot *snapshot)
 {
-    struct assembly assembly = {part, member, snapshot, calloc(snapshot->nodes.count + 1, sizeof *assembly.nodes), {0}};
-    if (!part_check(part, assembly.nodes))
-        return;
-    mark_used(&assembly);
-    for (size_t age = 0; age < snapshot->nodes_by_age.count; age++) {
+    struct assembly assembly = {part, member, snapshot, calloc(snapshot->nodes.count + 1, sizeof *assembly.nodes),
+                                {0},  {0}};
+    if (part_check(part, sampled_paths_begin(&assembly.sampled, part, member, snapshot) && assembly.nodes))
+        mark_used(&assembly);
+    for (size_t age = 0; age < snapshot->nodes_by_age.count && !part->definitions.failed; age++) {
         uint32_t index = snapshot->nodes_by_age.items[age];
         find_path(&assembly, &snapshot->nodes.items[index], &assembly.nodes[index]);
     }
     for (size_t thread = 0; thread < snapshot->locations.count && !part->definitions.failed; thread++) {
         struct span nodes = snapshot->locations.items[thread].nodes;
         for (size_t i = nodes.first; i < nodes.first + nodes.count; i++)
-            if (assembly.nodes[i].is_used)
+            if (assembly.nodes[i].is_used) {
                 add_node(&assembly, &snapshot->nodes.items[i], &assembly.nodes[i]);
+                sampled_cells(&assembly.sampled, (uint32_t)i, assembly.nodes[i].path, add_sampled, &assembly);
+            }
         add_borrowed_paths(&assembly, nodes);
         keep_cells(&assembly, member->threads.items[thread].location);
     }
+    sampled_paths_end(&assembly.sampled);
     free(assembly.cells.items);
     free(assembly.nodes);
 }

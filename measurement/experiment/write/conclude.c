@@ -4,6 +4,7 @@
 #include "cubex_write.h"
 #include "layout.h"
 #include "summary.h"
+#include "trace_events.h"
 #include "trace_write.h"
 
 #include <string.h>
@@ -68,6 +69,7 @@ enum conclusion conclude(struct part *part, const struct transport *transport, c
     struct problem unheard;
     struct ending_job job = {part, transport, directory, transport->rank ? &unheard : problem, {.row_count = 0}};
     enum conclusion conclusion = NOT_CONCLUDED;
+    trace_events_define_contexts(part, directory);
     if (unify(part, transport, &job.unified))
         conclusion = write_files(&job);
     else

@@ -5,6 +5,8 @@ void note_oddities(struct part *part, const struct snapshot *snapshot)
     /* A process that has only just started has simply not reached its first function. */
     if (snapshot->process.ending == ENDING_NONE && snapshot->process.nanoseconds < 1000000000)
         return;
+    if (snapshot->process.unwinding)
+        return;
     bool has_filtered = false;
     for (size_t i = 0; i < snapshot->regions.count; i++) {
         const struct snapshot_region *region = &snapshot->regions.items[i];

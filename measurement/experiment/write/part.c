@@ -152,6 +152,7 @@ struct member *part_add_process(struct part *part, const struct snapshot *snapsh
         return NULL;
     note_oddities(part, snapshot);
     add_program(part, member, snapshot);
+    member->sampling_event = part_text(part, snapshot->sampling_event ? snapshot->sampling_event : "");
     for (size_t i = 0; i < snapshot->locations.count; i++)
         add_thread(part, member, &snapshot->locations.items[i]);
     for (size_t i = 0; i < snapshot->metrics.count; i++)
@@ -193,8 +194,8 @@ void part_free(struct part *part)
 {
     for (size_t i = 0; i < part->members.count; i++) {
         const struct member *member = &part->members.items[i];
-        void *owned[] = {member->command.items, member->threads.items, member->regions.items,
-                         member->handles.items, member->metrics.items, member->details};
+        void *owned[] = {member->command.items, member->threads.items, member->regions.items, member->handles.items,
+                         member->metrics.items, member->frames.items,  member->details};
         for (size_t k = 0; k < LENGTH(owned); k++)
             free(owned[k]);
     }

@@ -37,16 +37,23 @@ struct member_handle {
     def_id id;
 };
 
+struct member_frame {
+    uint32_t caller;
+    def_id region; /* NO_ID if it is not shown */
+    def_id path;   /* in which its samples count; NO_ID on a thread without a location */
+};
+
 /* One process. The arrays translate the numbers in its snapshot and its raw events. */
 struct member {
     struct snapshot_process facts; /* without its strings */
     bool is_missing;               /* it left no snapshot */
-    def_id process, program, cause;
+    def_id process, program, cause, sampling_event;
     ARRAY(def_id) command;
     ARRAY(struct member_thread) threads;
     ARRAY(struct member_region) regions;
     ARRAY(struct member_handle) handles;
     ARRAY(def_id) metrics;
+    ARRAY(struct member_frame) frames;
     char *details; /* its object in run.json */
 };
 

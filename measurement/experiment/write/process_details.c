@@ -1,5 +1,6 @@
 #include "process_details.h"
 
+#include "hot_code.h"
 #include "manifest.h"
 #include "region_names.h"
 #include "resource_details.h"
@@ -90,6 +91,8 @@ char *process_details(struct part *part, struct member *member, const struct sna
                                 (double)member->facts.nanoseconds / 1e9, "threads", (json_int_t)member->threads.count);
     add_details(snapshot, details);
     add_tallies(part, member, snapshot, details);
+    if (snapshot->process.sampling_period)
+        json_object_set_new(details, "samples", hot_code(part, member, snapshot));
     char *text = json_dumps(details, JSON_REAL_PRECISION(12));
     json_decref(details);
     return text;

@@ -24,7 +24,8 @@ static struct symbols *open_module(struct part *part, const struct snapshot_modu
     /* A process still has its own executable, even if that has been rebuilt or removed. */
     if (!symbols && module->build_id_size)
         symbols = symbols_open("/proc/self/exe", module->build_id, module->build_id_size);
-    if (!symbols)
+    /* The kernel's own library has no file. */
+    if (!symbols && strchr(module->path, '/'))
         part_note(part, part_format(part,
                                     "'%s' has been rebuilt or removed since the program started, so its functions are "
                                     "shown as addresses.",
@@ -32,12 +33,11 @@ static struct symbols *open_module(struct part *part, const struct snapshot_modu
     return symbols;
 }
 
-static struct symbols *symbols_for(struct part *part, const struct snapshot *snapshot,
-                                   const struct snapshot_region *region)
+struct symbols *symbols_for(struct part *part, const struct snapshot *snapshot, uint32_t number)
 {
-    if (region->module == NO_ID)
+    if (number == NO_ID)
         return NULL;
-    const struct snapshot_module *module = &snapshot->modules.items[region->module];
+    const struct snapshot_module *module = &snapshot->modules.items[number];
     struct module_symbols wanted = {.path = part_text(part, module->path)};
     /* As text, because a trace lists all strings. */
     char build_id[2 * 64 + 1] = "";
@@ -62,7 +62,7 @@ static const char *module_path(const struct snapshot *snapshot, const struct sna
 static def_id name_function(struct part *part, const struct snapshot *snapshot, const struct snapshot_region *function,
                             struct region_def *region)
 {
-    struct symbols *symbols = symbols_for(part, snapshot, function);
+    struct symbols *symbols = symbols_for(part, snapshot, function->module);
     const char *path = module_path(snapshot, function);
     struct place place;
     if (symbols && symbols_function(symbols, function->address, true, &place)) {
@@ -79,7 +79,7 @@ static def_id name_function(struct part *part, const struct snapshot *snapshot, 
 
 struct place place_of_call(struct part *part, const struct snapshot *snapshot, const struct snapshot_region *construct)
 {
-    struct symbols *symbols = symbols_for(part, snapshot, construct);
+    struct symbols *symbols = symbols_for(part, snapshot, construct->module);
     struct place place = {"", "", "", 0, false};
     if (symbols)
         symbols_instruction(symbols, construct->address - 1, &place);

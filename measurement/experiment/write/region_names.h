@@ -9,6 +9,9 @@ extern const char *const paradigm_words[PARADIGM_COUNT], *const role_words[ROLE_
 /* A region that lacks only its names. */
 struct region_def plain_region(struct part *part, enum paradigm paradigm, enum role role);
 
+/* Those of the snapshot's module with this number. NULL for NO_ID, and if its file is gone. */
+struct symbols *symbols_for(struct part *part, const struct snapshot *snapshot, uint32_t number);
+
 /* Defines the region on first use. Regions that nothing uses are never looked up. */
 const struct member_region *resolve_region(struct part *part, struct member *member, const struct snapshot *snapshot,
                                            uint32_t region);

@@ -1,0 +1,93 @@
+/* Gives each thread a source of samples for as long as it lives. */
+#include "source.h"
+#include "unwinder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static pid_t sampled_process; /* a child of fork has none of its sources */
+static pthread_key_t thread_end;
+static INSTR_THREAD_LOCAL struct source own;
+
+/* A thread that was there before the core learns of its source from the first signal, and may have a second by then. */
+static void on_sample(const siginfo_t *info, ucontext_t *context)
+{
+    struct source sender = source_of(info);
+    if (!own.kind)
+        own = sender;
+    if (!sender.kind)
+        return;
+    if (sender.handle == own.handle)
+        source_deliver(&own, info, context);
+    else
+        source_close(&sender);
+}
+
+static void change_mask(int how)
+{
+    uint64_t signals = (uint64_t)1 << (SAMPLE_SIGNAL - 1);
+    syscall(SYS_rt_sigprocmask, how, &signals, NULL, sizeof signals);
+}
+
+/* The signal stays held, as one may be on its way. */
+static void end_thread(void *unused)
+{
+    (void)unused;
+    if (getpid() != sampled_process)
+        return;
+    change_mask(SIG_BLOCK);
+    source_close(&own);
+}
+
+void instr_sample_thread(void)
+{
+    if (own.kind || getpid() != __atomic_load_n(&sampled_process, __ATOMIC_ACQUIRE))
+        return;
+    int error = errno;
+    change_mask(SIG_BLOCK);
+    own = source_open(gettid());
+    if (own.kind)
+        pthread_setspecific(thread_end, &own);
+    /* Also if it was held before: threads are often started with every signal held. */
+    change_mask(SIG_UNBLOCK);
+    errno = error;
+}
+
+/* Libraries such as OpenBLAS start their threads in a constructor. */
+static void sample_other_threads(void)
+{
+    DIR *threads = opendir("/proc/self/task");
+    if (!threads)
+        return;
+    for (const struct dirent *entry; (entry = readdir(threads));) {
+        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (thread && thread != gettid())
+            source_open(thread);
+    }
+    closedir(threads);
+}
+
+const char *instr_sampler_configure(void)
+{
+    return source_choose(instr_setting("INSTR_SAMPLING_EVENTS"));
+}
+
+struct instr_sampler instr_sampler_start(void)
+{
+    struct instr_sampler sampler = source_settle();
+    sampler.unwinds = strcmp(instr_setting("INSTR_ENABLE_UNWINDING"), "true") == 0 && unwinder_start();
+    if (!sampler.period || pthread_key_create(&thread_end, end_thread) != 0)
+        return sampler;
+    instr_sample_signal_borrow(is_from_source, on_sample);
+    sample_other_threads();
+    __atomic_store_n(&sampled_process, getpid(), __ATOMIC_RELEASE);
+    instr_sample_thread();
+    if (!own.kind)
+        instr_warn("there will be no samples: the kernel gives no timer (see ulimit -i).");
+    return sampler;
+}

@@ -1,0 +1,189 @@
+#include "source.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MICROSECOND = 1000, SECOND = 1000000000, SHORTEST_PERIOD = 10 * MICROSECOND };
+
+static const struct event_kind {
+    const char *name;
+    uint32_t type;
+    uint64_t configuration, default_period;
+} kinds[] = {
+    /* Its period is in microseconds. Its perf event serves for periods that are shorter than the kernel's tick. */
+    {"timer", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, 10000},
+#define EVENT(name, type, configuration, period) {name, PERF_TYPE_##type, PERF_COUNT_##configuration, period},
+#include "events.def"
+#undef EVENT
+};
+#define TIMER (&kinds[0])
+
+static const struct event_kind *chosen; /* NULL is off */
+static uint64_t period;                 /* clocks: in nanoseconds */
+static bool uses_perf;
+
+static bool is_clock(const struct event_kind *kind)
+{
+    return kind->type == PERF_TYPE_SOFTWARE && kind->configuration != PERF_COUNT_SW_PAGE_FAULTS;
+}
+
+static const char *after_blanks(const char *text)
+{
+    return text + strspn(text, " \t\r\n");
+}
+
+/* Score-P writes "perf_cycles". */
+static const struct event_kind *kind_named(const char *name, size_t size)
+{
+    size_t skipped = strncasecmp(name, "perf_", strlen("perf_")) == 0 ? strlen("perf_") : 0;
+    for (const struct event_kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++)
+        if (strlen(kind->name) == size - skipped && strncasecmp(kind->name, name + skipped, size - skipped) == 0)
+            return kind;
+    return NULL;
+}
+
+const char *source_choose(const char *text)
+{
+    text = after_blanks(text);
+    size_t size = strcspn(text, "@ \t\r\n");
+    char *rest = (char *)after_blanks(text + size);
+    if (size == strlen("off") && strncasecmp(text, "off", size) == 0 && !*rest)
+        return NULL;
+    chosen = kind_named(text, size);
+    period = chosen ? chosen->default_period : 0;
+    if (*rest == '@' && isdigit((unsigned char)*after_blanks(rest + 1)))
+        period = strtoull(rest + 1, &rest, 10);
+    if (!chosen || *after_blanks(rest) || !period || period > INT64_MAX / MICROSECOND)
+#define EVENT(name, ...) " " name
+        return "off, timer@MICROSECONDS or EVENT@PERIOD, with one of these events:"
+#include "events.def"
+            ;
+#undef EVENT
+    period *= chosen == TIMER ? MICROSECOND : 1;
+    return is_clock(chosen) && period < SHORTEST_PERIOD ? "a period of 10 microseconds or more" : NULL;
+}
+
+/* The event stops at each signal until it is refreshed, so it cannot flood a thread. */
+static struct source open_perf(pid_t thread)
+{
+    struct perf_event_attr event = {.size = sizeof event,
+                                    .type = chosen->type,
+                                    .config = chosen->configuration,
+                                    .sample_period = period,
+                                    .disabled = true,
+                                    .exclude_kernel = true,
+                                    .exclude_hv = true};
+    struct source source = {.kind = SOURCE_PERF};
+    source.handle = (int)syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (source.handle < 0)
+        return (struct source){0};
+    syscall(SYS_ioctl, source.handle, PERF_EVENT_IOC_ID, &source.identity);
+    syscall(SYS_fcntl, source.handle, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, thread});
+    syscall(SYS_fcntl, source.handle, F_SETSIG, SAMPLE_SIGNAL);
+    syscall(SYS_fcntl, source.handle, F_SETFL, O_ASYNC);
+    syscall(SYS_ioctl, source.handle, PERF_EVENT_IOC_REFRESH, 1);
+    return source;
+}
+
+static struct timespec timespec_of(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
+}
+
+/* The first period is cut short by chance, so that threads which live for less than one get their share. */
+static struct source open_timer(pid_t thread)
+{
+    enum { THREAD_CPU_CLOCK = 6 }; /* the kernel's encoding, as in pthread_getcpuclockid */
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
+    event.sigev_value.sival_ptr = &chosen;
+    event._sigev_un._tid = thread;
+    struct source source = {.kind = SOURCE_TIMER};
+    if (syscall(SYS_timer_create, (clockid_t)(~(unsigned)thread << 3 | THREAD_CPU_CLOCK), &event, &source.handle) != 0)
+        return (struct source){0};
+    uint64_t first = (instr_now() * 0x9e3779b97f4a7c15U >> 16) % period + 1;
+    syscall(SYS_timer_settime, source.handle, 0, &(struct itimerspec){timespec_of(period), timespec_of(first)}, NULL);
+    return source;
+}
+
+struct source source_open(pid_t thread)
+{
+    return uses_perf ? open_perf(thread) : open_timer(thread);
+}
+
+static bool identify_perf(int descriptor, uint64_t *identity)
+{
+    return syscall(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, identity) == 0;
+}
+
+void source_close(struct source *source)
+{
+    struct source closed = *source;
+    uint64_t identity;
+    *source = (struct source){0};
+    if (closed.kind == SOURCE_TIMER)
+        syscall(SYS_timer_delete, closed.handle);
+    if (closed.kind == SOURCE_PERF && identify_perf(closed.handle, &identity) && identity == closed.identity)
+        syscall(SYS_close, closed.handle);
+}
+
+struct instr_sampler source_settle(void)
+{
+    if (!chosen)
+        return (struct instr_sampler){.event = "off"};
+    struct timespec resolution;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+    uint64_t tick = (uint64_t)resolution.tv_nsec;
+    struct source trial = chosen != TIMER || period < tick ? open_perf(gettid()) : (struct source){0};
+    uses_perf = trial.kind;
+    if (!uses_perf && chosen != TIMER) {
+        instr_warn("INSTR_SAMPLING_EVENTS: cannot sample %s on this machine (%s), so the timer is used.", chosen->name,
+                   errno == EACCES || errno == EPERM ? "kernel.perf_event_paranoid forbids it" : "no such counter");
+        chosen = TIMER;
+        period = TIMER->default_period * MICROSECOND;
+    }
+    source_close(&trial);
+    return (struct instr_sampler){.event = chosen->name, .period = chosen == TIMER ? period / MICROSECOND : period};
+}
+
+bool is_from_source(const siginfo_t *info)
+{
+    if (info->si_code == SI_TIMER)
+        return info->si_value.sival_ptr == &chosen;
+    return uses_perf && info->si_code == POLL_HUP;
+}
+
+static uint64_t cpu_time(void)
+{
+    struct timespec time;
+    syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+struct source source_of(const siginfo_t *info)
+{
+    if (info->si_code == SI_TIMER)
+        return (struct source){.kind = SOURCE_TIMER, .handle = info->si_timerid};
+    struct source source = {.kind = SOURCE_PERF, .handle = info->si_fd};
+    return identify_perf(source.handle, &source.identity) ? source : (struct source){0};
+}
+
+void source_deliver(struct source *source, const siginfo_t *info, const ucontext_t *context)
+{
+    if (source->kind == SOURCE_TIMER) {
+        /* Periods that have passed within one tick, or one long system call, are spent here. */
+        uint64_t hits = 1 + (uint64_t)info->si_overrun;
+        instr_sample(context, hits, hits * period);
+        return;
+    }
+    uint64_t before = source->cpu_time;
+    source->cpu_time = is_clock(chosen) ? before + period : cpu_time();
+    instr_sample(context, 1, source->cpu_time - before);
+    syscall(SYS_ioctl, source->handle, PERF_EVENT_IOC_REFRESH, 1);
+}

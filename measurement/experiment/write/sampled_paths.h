@@ -1,0 +1,40 @@
+/* What frames add to one process's call paths under unwinding: the functions that stand between visits and below them,
+ * their hits, and their time. Without unwinding they add nothing.
+ *
+ * Time  A function gets the CPU time that its samples stand for, out of its host's own time, and the time of the visits
+ *       that it begins. What a thread spent asleep or waiting for a CPU stays with the host. */
+#pragma once
+
+#include "part.h"
+
+struct sampled_paths {
+    struct part *part;
+    struct member *member;
+    const struct snapshot *snapshot;
+    def_id hits_metric;
+    struct sampled_host *hosts;   /* by node */
+    struct sampled_frame *frames; /* by frame */
+    struct symbols **symbols;     /* by module, once looked up */
+    ARRAY(uint32_t) pending;
+};
+
+/* Fills in the member's frames, but for their paths. End it whether this succeeds or not. */
+bool sampled_paths_begin(struct sampled_paths *paths, struct part *part, struct member *member,
+                         const struct snapshot *snapshot);
+void sampled_paths_end(struct sampled_paths *paths);
+
+bool sampled_has_hits(const struct sampled_paths *paths, uint32_t node);
+
+/* A stem has no time of its own to give, so that of its frames is added to it. 0 for other nodes. */
+uint64_t sampled_ticks_of_stem(const struct sampled_paths *paths, uint32_t node);
+
+/* The path of a frame, given that of its host. The latter for NO_ID. */
+def_id sampled_path(struct sampled_paths *paths, def_id host_path, uint32_t frame);
+
+/* Gives the paths of a node's frames to the member, and their values to `add`. */
+typedef void sampled_sink(void *data, def_id metric, def_id path, union value value);
+void sampled_cells(struct sampled_paths *paths, uint32_t node, def_id host_path, sampled_sink *add, void *data);
+
+/* The name of the function that holds a frame's address: its symbol, else its module and where it starts. */
+def_id frame_function(struct part *part, const struct snapshot *snapshot, const struct snapshot_frame *frame,
+                      struct symbols *symbols);

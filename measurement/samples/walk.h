@@ -1,0 +1,32 @@
+/* Walks: the part of a thread's stack that lies within its innermost open visit, and the frames that stand for it.
+ * Call inside a guard. Safe in signal handlers. */
+#pragma once
+
+#include "samples/frames.h"
+#include "sampling.h"
+
+struct walk {
+    const struct node *host;
+    uintptr_t limit; /* a function whose frame ends above this is the host's own, or one of its callers */
+    bool ends_at_runtime, has_seen_program;
+    bool is_whole; /* it has come to the start of the thread */
+    bool is_cut;   /* at DEEPEST_WALK */
+    size_t count;  /* of the steps, innermost first */
+    size_t inside; /* so many of them are within the host */
+    struct step {
+        uintptr_t code, stack, base;
+        struct module *module;
+    } steps[DEEPEST_WALK + 1];
+};
+
+void walk_take(struct walk *walk, const struct node *host, const ucontext_t *context);
+
+/* The innermost frame of those that are shown, leaving out the first `skipped` steps. NULL if there is none. */
+struct frame *walk_callers(const struct walk *walk, size_t skipped);
+bool walk_shows(const struct walk *walk, size_t step);
+
+/* The limit for a visit that begins where the walk was taken. */
+uintptr_t walk_next_limit(const struct walk *walk);
+
+/* Whether what runs inside a visit is shown as part of it, without a walk. */
+bool node_is_opaque(const struct node *node);
