@@ -396,7 +396,7 @@ static bool build(struct survey *survey, struct problem *problem)
     if (trace->definitions.failed)
         return fail(problem, "out of memory");
     const char *flaw = collected ? find_flaw(survey) : take_library_error();
-    if (flaw)
+    if (!collected || flaw)
         return fail(problem, "%s: damaged definitions: %s", trace->anchor, flaw);
     for (size_t i = survey->groups.count; i--;)
         if (survey->groups.items[i].type == OTF2_GROUP_TYPE_COMM_LOCATIONS)

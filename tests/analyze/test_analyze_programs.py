@@ -5,7 +5,7 @@ import tarfile
 import pytest
 from pytest import approx
 
-from written import Analysis
+from written import Analysis, write_trace
 
 Times = collections.namedtuple("Times", "enter exit")
 TRACING = {"INSTR_ENABLE_TRACING": "true", "OMP_WAIT_POLICY": "passive"}
@@ -76,6 +76,19 @@ def test_three_processes_give_what_one_does(mpi_run):
     launched = work.run(*work.launcher(mpi, 3), "instr-analyze", "-o", "three", *options)
     assert "one process does it all" not in launched.stderr
     assert launched.stdout.replace(" in three\n", " in one\n") == alone.stdout
+    assert results_in(work / "three") == results_in(work / "one")
+
+
+def test_a_longer_trace_among_three_processes(work):
+    with write_trace(work, 5) as trace:
+        for start in range(0, 4000, 20):
+            for rank in range(5):
+                own = trace[rank].irecv(1).work(start + (start + 3 * rank) % 11).isend((rank + 1) % 5, 2)
+                own.wait(start + 12, own.received((rank - 1) % 5, 1)).work(start + 12 + rank)
+                own.collective("Allreduce", start + 20)
+    work.run("instr-analyze", "-o", "one", "experiment")
+    launched = work.run(*work.launcher("mpich", 3), "instr-analyze", "-o", "three", "experiment")
+    assert "one process does it all" not in launched.stderr
     assert results_in(work / "three") == results_in(work / "one")
 
 

@@ -7,7 +7,8 @@
 #include <string.h>
 
 /* PUSH without a call while there is room. The value must not itself append to the array. */
-#define RESERVE(array, wanted) ((wanted) <= (array)->capacity ? (void)0 : require_memory(ARRAY_RESERVE(array, wanted)))
+#define RESERVE(array, wanted) \
+    ((array)->items && (wanted) <= (array)->capacity ? (void)0 : require_memory(ARRAY_RESERVE(array, wanted)))
 #define APPEND(array, ...) (RESERVE(array, (array)->count + 1), (array)->items[(array)->count++] = (__VA_ARGS__))
 
 /* Objects of one size that come and go often. A pool starts zeroed. A new object is zeroed the first time only, and

@@ -31,7 +31,7 @@ const char *cause_text(const struct analysis *analysis, const struct tally *tall
 const char *scenario_text(const struct scenarios *scenarios, enum scenario scenario);
 json_t *notes_of(const struct analysis *analysis);
 
-void print_statistics(FILE *file, const void *results);
+void print_statistics(FILE *file, const void *data); /* the results */
 bool write_trace_profile(const struct results *results, const char *directory, struct problem *problem);
 
 static inline double cost_in_all(const struct cost *cost)

@@ -151,7 +151,7 @@ struct instance settle(struct replay *replay, struct actor *actor, const struct 
         wait.duration = actor->exit - actor->enter;
         wait.pattern = replay->program->kinds[actor->nodes.items[actor->step->node].node.region].pattern;
     }
-    if (outcome->revives) {
+    if (cause && outcome->revives) {
         hop(replay, actor, cause);
         spend(replay, actor, actor->tally, cause->time, actor->enter);
     } else if (cause) {
