@@ -62,3 +62,4 @@ foreach(compiler cc c++ gcc g++ gfortran clang clang++ flang mpicc mpicxx mpic++
 endforeach()
 
 add_subdirectory(info)
+add_subdirectory(run)

@@ -17,7 +17,7 @@ add_library(instr_core SHARED
     job/directory.c job/ending.c job/furnish.c job/identity.c job/report.c job/saving.c job/snapshot.c job/start.c job/status.c
     job/synchronise.c job/upkeep.c job/writing.c
     process/background.c process/exits.c process/jumps.c process/originals.c process/sample_signal.c process/signals.c
-    samples/callers.c samples/frames.c samples/samples.c samples/walk.c
+    job/preloaded.c samples/callers.c samples/frames.c samples/samples.c samples/walk.c
     profile/coroutines.c profile/landing.c
     profile/functions.c profile/machine_code.c profile/metrics.c profile/patch.c profile/tallies.c profile/throttle.c
     profile/tasks.c profile/tree.c profile/user_visits.c profile/visits.c

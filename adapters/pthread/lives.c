@@ -109,7 +109,9 @@ static struct note begin_thread(struct note *carrier)
 {
     struct note start = *carrier;
     note_give(carrier);
-    if (instr_thread_self(PARADIGM_PTHREAD) && instr_tracing()) {
+    if (!start.sequence) {
+        instr_sample_thread();
+    } else if (instr_thread_self(PARADIGM_PTHREAD) && instr_tracing()) {
         own_sequence = start.sequence;
         INSTR_TRACE(THREAD_BEGIN, instr_now(), contingent(), own_sequence);
         instr_thread_at_end(trace_end);
@@ -132,14 +134,14 @@ static int run_c11_thread(void *carrier)
 struct creation {
     struct visit visit;
     struct note *carrier; /* NULL if the thread starts as the program asked */
-    uint64_t sequence;
+    uint64_t sequence;    /* 0 for a library's thread, which is only sampled */
 };
 
 static struct creation begin_creating(enum call call, bool is_wanted, struct note start)
 {
     struct creation creation = {.visit = is_wanted ? visit_begin(call) : (struct visit){0}};
-    if (creation.visit.region && (creation.carrier = note_take())) {
-        start.sequence = creation.sequence = ++last_sequence;
+    if (instr_recording() && !instr_is_at_work() && (creation.carrier = note_take())) {
+        start.sequence = creation.sequence = creation.visit.region ? ++last_sequence : 0;
         *creation.carrier = start;
     }
     return creation;
@@ -149,7 +151,7 @@ static int end_creating(struct creation creation, int result)
 {
     if (creation.carrier && result != 0)
         note_give(creation.carrier);
-    else if (creation.carrier && instr_tracing())
+    else if (creation.sequence && instr_tracing())
         INSTR_TRACE(THREAD_CREATE, creation.visit.start, contingent(), creation.sequence);
     visit_end(creation.visit, instr_now());
     return result;

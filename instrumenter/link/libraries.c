@@ -153,6 +153,12 @@ static void add_openmp(struct link *link)
     words_push(&link->last_paths, path_directory(path_resolved(LIBOMP_LIBRARY)));
 }
 
+const char *link_missing_gomp_entry(const struct inputs *inputs)
+{
+    struct input stand_in = input_read(our_file(STAND_IN));
+    return missing_entry(inputs, GOMP_SYMBOLS " " OPENMP_API_SYMBOLS, &stand_in);
+}
+
 const char *link_lacked_gomp_entry(const char *errors, const char *library)
 {
     struct inputs output = {0};
@@ -161,8 +167,7 @@ const char *link_lacked_gomp_entry(const char *errors, const char *library)
     for (size_t i = 0; i < words.count; i++)
         if (matches_any(words.items[i], GOMP_SYMBOLS))
             words_push(&output.items->needs, words.items[i]);
-    struct input stand_in = input_read(our_file(STAND_IN));
-    return missing_entry(&output, GOMP_SYMBOLS " " OPENMP_API_SYMBOLS, &stand_in);
+    return link_missing_gomp_entry(&output);
 }
 
 /* The command */

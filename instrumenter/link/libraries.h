@@ -15,3 +15,7 @@ struct link_additions link_additions(const struct build *build, const struct arg
 
 /* The symbol that only libgomp has and that a link's `errors` name, or that the `library` it made needs; or NULL. */
 const char *link_lacked_gomp_entry(const char *errors, const char *library);
+
+/* What `inputs` need from libgomp and its stand-in lacks, or NULL. */
+struct inputs;
+const char *link_missing_gomp_entry(const struct inputs *inputs);

@@ -184,6 +184,7 @@ static bool read_sampler(struct snapshot *snapshot, struct reader *in)
 {
     snapshot->process.sampling_period = get_below(in, INT64_MAX);
     snapshot->process.unwinding = get_below(in, 2);
+    snapshot->process.is_preloaded = get_below(in, 2);
     snapshot->sampling_event = get_text(in);
     return true;
 }

@@ -9,7 +9,7 @@
 struct snapshot_process {
     uint32_t rank, ranks, pid;
     enum ending ending;
-    bool profiling, tracing, unwinding;
+    bool profiling, tracing, unwinding, is_preloaded;
     uint64_t sampling_period; /* 0 without samples */
     uint64_t first_tick, last_tick, nanoseconds;
     uint64_t first_time, last_time; /* nanoseconds since 1970, by rank 0's clock */

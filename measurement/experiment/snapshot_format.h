@@ -31,7 +31,7 @@ enum record {
     RECORD_NOTE,     /* text */
     RECORD_ARGUMENT, /* text; the first is the program */
     RECORD_DETAIL,   /* type, number; name, bytes */
-    RECORD_SAMPLER,  /* period, whether stacks were unwound; event */
+    RECORD_SAMPLER,  /* period, whether stacks were unwound, whether under instr-run; event */
     /* Numbered by their order: host node^, calling frame^, module^, address in it, whether shown, hits, nanoseconds */
     RECORD_FRAME,
     RECORD_CALLER, /* of the last node: frame */

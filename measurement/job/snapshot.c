@@ -7,6 +7,7 @@
 #include "files.h"
 #include "job/directory.h"
 #include "job/identity.h"
+#include "job/preloaded.h"
 #include "job/synchronise.h"
 #include "job/upkeep.h"
 #include "manifest.h"
@@ -129,7 +130,7 @@ static void put_columns(struct writer *writer, const struct instr_column *column
 
 static void put_frames(struct writer *writer, uint32_t node_limit)
 {
-    PUT(writer, RECORD_SAMPLER, sampler.period, sampler.unwinds);
+    PUT(writer, RECORD_SAMPLER, sampler.period, sampler.unwinds, is_preloaded());
     put_text(writer, sampler.event);
     FOR_EACH(struct frame, frame, frames_first())
         PUT(writer, RECORD_FRAME, frame->host && frame->host->id < node_limit ? REFERENCE(frame->host) : 0,

@@ -4,6 +4,7 @@
 #include "job/ending.h"
 #include "job/furnish.h"
 #include "job/identity.h"
+#include "job/preloaded.h"
 #include "job/saving.h"
 #include "job/snapshot.h"
 #include "location.h"
@@ -70,6 +71,7 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     static const struct filter *filter;
     originals_find();
     jumps_prepare();
+    preloads_withdraw();
     job_identify();
     if (!settings_load(&problem) || !configure_sampler(&problem) || !load_filter(&filter, &problem))
         refuse_to_start(&problem);

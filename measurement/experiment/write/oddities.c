@@ -5,7 +5,7 @@ void note_oddities(struct part *part, const struct snapshot *snapshot)
     /* A process that has only just started has simply not reached its first function. */
     if (snapshot->process.ending == ENDING_NONE && snapshot->process.nanoseconds < 1000000000)
         return;
-    if (snapshot->process.unwinding)
+    if (snapshot->process.unwinding || snapshot->process.is_preloaded)
         return;
     bool has_filtered = false;
     for (size_t i = 0; i < snapshot->regions.count; i++) {

@@ -1,0 +1,80 @@
+#include "choice.h"
+
+#include "files.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LAUNCHERS                                                                                               \
+    "sh bash dash zsh ksh ksh93 mksh csh bsd-csh tcsh fish busybox env nice nohup time timeout stdbuf setsid "  \
+    "setarch taskset chrt ionice prlimit numactl hwloc-bind flock xargs make perf strace ltrace gdb instr-run " \
+    "mpirun mpirun.* mpiexec mpiexec.* orterun orted prterun prte prted hydra_* srun aprun jsrun flux"
+#define INTERPRETERS "python python[0-9]* perl perl[0-9]* ruby ruby[0-9]* tclsh* lua lua[0-9]*"
+
+static long launcher_number(const char *variables)
+{
+    struct words names = words_split(variables, " ");
+    for (size_t i = 0; i < names.count; i++)
+        if (getenv(names.items[i]))
+            return strtol(getenv(names.items[i]), NULL, 10);
+    return 0;
+}
+
+bool speaks_for_job(void)
+{
+    return !launcher_number("OMPI_COMM_WORLD_RANK PMI_RANK FLUX_TASK_RANK PALS_RANKID SLURM_PROCID PMIX_RANK");
+}
+
+static bool is_one_of_several_ranks(void)
+{
+    return launcher_number("OMPI_COMM_WORLD_SIZE PMI_SIZE FLUX_JOB_SIZE SLURM_STEP_NUM_TASKS") > 1;
+}
+
+/* An MPI library's own tools are linked to it too, but do not start it. */
+static bool starts_mpi(const struct program *program)
+{
+    for (const struct input *module = program->modules.items; module < program->modules.items + program->modules.count;
+         module++)
+        for (size_t i = 0; i < module->needs.count && !starts_with(path_name(module->path), "libmpi"); i++)
+            if (matches_any(module->needs.items[i], "MPI_Init MPI_Init_thread mpi_init*"))
+                return true;
+    return false;
+}
+
+static bool is_of_the_system(const char *path)
+{
+    return matches_any(path_resolved(path), "/bin/* /sbin/* /usr/bin/* /usr/sbin/* /usr/lib*/*");
+}
+
+static bool is_on_path(const char *path)
+{
+    struct words directories = words_split(getenv("PATH"), ":");
+    for (size_t i = 0; i < directories.count; i++)
+        if (*directories.items[i] == '/' && same_file(directories.items[i], path_directory(path)))
+            return !same_file(directories.items[i], ".");
+    return false;
+}
+
+bool is_to_be_measured(struct program *program, enum origin origin)
+{
+    const char *name = path_name(program->path);
+    program_read_modules(program);
+    if (starts_mpi(program) || program_library(program, "libinstr.so*"))
+        return true;
+    if (matches_any(name, LAUNCHERS))
+        return false;
+    if (origin == ORIGIN_COMMAND)
+        return true;
+    if (is_one_of_several_ranks() || is_of_the_system(program->path) || matches_any(name, INTERPRETERS))
+        return false;
+    return !is_on_path(program->path) || inputs_defining(&program->modules, "GOMP_parallel");
+}
+
+bool is_interpreted(const struct program *script)
+{
+    struct words words = words_split(script->first_line, " \t\r/");
+    for (size_t i = 0; i < words.count; i++)
+        if (matches_any(words.items[i], INTERPRETERS))
+            return true;
+    return false;
+}

@@ -1,0 +1,165 @@
+/* instr-run: replaces itself by a program, with the runtime preloaded. */
+#include "choice.h"
+#include "files.h"
+#include "handover.h"
+#include "messages.h"
+#include "preloads.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
+
+struct request {
+    const char *file;
+    char **words;
+    unsigned extras;
+    long first_process; /* the one that instr-run was started as, or 0 if its replacements are of no interest */
+};
+
+static const char help[] =
+    "Usage: instr-run [OPTIONS] PROGRAM [ARGUMENTS...]\n"
+    "\n"
+    "Measures a program that was not built with instr: its MPI, OpenMP and threads, and samples with their call\n"
+    "paths. Put it after the launcher, as in: mpirun -n 4 instr-run ./app\n"
+    "PROGRAM may be a script that starts the program. The INSTR_* variables apply; see instr-info config-vars.\n"
+    "\n"
+    "Options:\n"
+    "  --io        also measure file input and output\n"
+    "  --memory    also measure allocations\n"
+    "  --verbose   say what is preloaded\n"
+    "  --help      this text\n"
+    "  --version   the release";
+
+_Noreturn static void answer(const char *text)
+{
+    if (puts(text) < 0 || fflush(stdout) != 0)
+        stop(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
+    exit(EXIT_SUCCESS);
+}
+
+static struct request read_command_line(char **words)
+{
+    struct request request = {.first_process = getpid()};
+    for (; *words && **words == '-' && strcmp(*words, "--") != 0; words++) {
+        if (strcmp(*words, "--io") == 0)
+            request.extras |= EXTRA_IO;
+        else if (strcmp(*words, "--memory") == 0)
+            request.extras |= EXTRA_MEMORY;
+        else if (strcmp(*words, "--verbose") == 0)
+            verbose = true;
+        else if (matches_any(*words, "--help -h"))
+            answer(help);
+        else if (strcmp(*words, "--version") == 0)
+            answer("instr-run " INSTR_VERSION);
+        else
+            stop(EXIT_USAGE, "unknown option '%s'; see instr-run --help", *words);
+    }
+    request.words = words + (*words && strcmp(*words, "--") == 0);
+    const char *name = *request.words;
+    if (!name)
+        stop(EXIT_USAGE, "name a program to run; see instr-run --help");
+    request.file = strchr(name, '/') ? name : find_program(name);
+    /* Open MPI's launcher looks in the working directory too, so its users are used to that. */
+    if (!request.file && access(name, X_OK) == 0)
+        request.file = format("./%s", name);
+    if (!request.file)
+        stop(NOT_FOUND, "cannot run %s: there is no such program on PATH", name);
+    return request;
+}
+
+static struct request read_handover(char **words)
+{
+    char *rest = getenv(HANDOVER_VARIABLE);
+    if (!rest || !*rest || !words[0] || !words[1])
+        stop(EXIT_USAGE, HANDOVER_OPTION " is for instr-run's own use");
+    struct request request = {.file = words[0], .words = words + 1};
+    request.first_process = strtol(rest + 1, &rest, 10);
+    request.extras = (unsigned)strtoul(rest, &rest, 10);
+    verbose = strtol(rest, NULL, 10);
+    return request;
+}
+
+static void set_preloads(const struct words *libraries)
+{
+    const char *text = "";
+    for (size_t i = 0; i < libraries->count; i++)
+        text = format("%s%s%s", text, i ? ":" : "", libraries->items[i]);
+    if (*text)
+        setenv("LD_PRELOAD", text, true);
+    else
+        unsetenv("LD_PRELOAD");
+}
+
+/* Gives the user's own preloads. */
+static struct words dismiss_scout(void)
+{
+    struct words all = words_split(getenv("LD_PRELOAD"), ": "), others = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (strcmp(path_name(all.items[i]), SCOUT_FILE) != 0)
+            words_push(&others, all.items[i]);
+    if (others.count < all.count)
+        set_preloads(&others);
+    unsetenv(HANDOVER_VARIABLE);
+    return others;
+}
+
+static const char *preloadable(const char *library)
+{
+    if (strpbrk(library, ": "))
+        stop(EXIT_FAILURE, "cannot preload %s: the loader takes no path with a blank or a colon", library);
+    if (!file_exists(library))
+        stop(EXIT_FAILURE, "cannot preload %s: there is no such file", library);
+    return library;
+}
+
+static void measure(const struct request *request, const struct program *program, const struct words *users)
+{
+    struct words libraries = preloads_for(program, request->extras);
+    size_t length = 0;
+    for (size_t i = 0; i < libraries.count; i++)
+        length += strlen(preloadable(libraries.items[i])) + 1;
+    words_extend(&libraries, users);
+    set_preloads(&libraries);
+    explain("measuring %s with LD_PRELOAD=%s", program->path, getenv("LD_PRELOAD"));
+    setenv(HANDOVER_VARIABLE, format("%c %zu", HANDOVER_MEASURE, length), true);
+    const char *unwinding = getenv("INSTR_ENABLE_UNWINDING");
+    if (!unwinding || !*unwinding)
+        setenv("INSTR_ENABLE_UNWINDING", "true", true);
+}
+
+/* The scout comes last, so as not to displace a library that must come first. */
+static void send_scout(const struct request *request, const struct program *program, struct words users)
+{
+    explain("not measuring %s, but looking at the programs that it starts", program->path);
+    words_push(&users, preloadable(our_library(SCOUT_FILE)));
+    set_preloads(&users);
+    setenv(HANDOVER_VARIABLE,
+           format("%c %ld %u %d %s", HANDOVER_SEEN, is_interpreted(program) ? 0 : request->first_process,
+                  request->extras, verbose, installed("bin/instr-run")),
+           true);
+}
+
+int main(int count, char **arguments)
+{
+    tool_name = "instr-run";
+    struct request request = count > 1 && strcmp(arguments[1], HANDOVER_OPTION) == 0 ? read_handover(arguments + 2)
+                                                                                     : read_command_line(arguments + 1);
+    struct words users = dismiss_scout();
+    struct program program = program_read(request.file);
+    enum origin origin = request.first_process == getpid() ? ORIGIN_COMMAND : ORIGIN_CHILD;
+    if (program.form == PROGRAM_STATIC)
+        tell_once("%s is linked statically, so nothing can be preloaded and it runs unmeasured. Link it dynamically, "
+                  "or build it with instr.",
+                  program.path);
+    else if (program.form == PROGRAM_FOREIGN)
+        tell_once("%s is built for another architecture than instr, so it runs unmeasured.", program.path);
+    else if (program.form == PROGRAM_DYNAMIC && is_to_be_measured(&program, origin))
+        measure(&request, &program, &users);
+    else
+        send_scout(&request, &program, users);
+    execvp(request.file, request.words);
+    stop(errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE, "cannot run %s: %s", request.file, strerror(errno));
+}
