@@ -11,7 +11,7 @@ __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 __attribute__((format(printf, 2, 3))) void warn_about(const char *subject, const char *format, ...);
 
 /* Says why, and ends the process. Only before the program has started. */
-_Noreturn void refuse_to_start(const struct problem *problem);
+__attribute__((nonnull)) _Noreturn void refuse_to_start(const struct problem *problem);
 
 /* The warnings so far, for the experiment. */
 struct note {

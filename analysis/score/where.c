@@ -175,14 +175,14 @@ static bool print_groups(struct standings *standings)
     qsort(threads, standings->threads.count, sizeof *threads, by_path);
     bool has_room = true;
     for (size_t i = 0; has_room && i < standings->threads.count; i++) {
-        if (i && threads[i].path == threads[i - 1].path)
+        if (groups.count && threads[i].path == threads[i - 1].path)
             groups.items[groups.count - 1].count++;
         else
             has_room = ARRAY_PUSH(&groups, (struct group){&threads[i], 1});
     }
     if (groups.items)
         qsort(groups.items, groups.count, sizeof *groups.items, by_size);
-    for (size_t i = 0; i < groups.count; i++)
+    for (size_t i = 0; groups.items && i < groups.count; i++)
         print_group(&standings->part.definitions, groups.items[i]);
     free(groups.items);
     return has_room;

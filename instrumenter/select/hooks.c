@@ -89,7 +89,8 @@ static void add_for_clang(struct words *options, const struct request *request, 
     /* Without optimisation nothing is inlined, and both ways hook every function. */
     bool after_inlining = request->leave_out_short || !request->optimizes;
     if (after_inlining)
-        WORDS_ADD(options, CLANG_HOOKS_APART, "-Xclang", "-record-command-line", "-Xclang", "instr:" CLANG_HOOKS_APART);
+        WORDS_ADD(options, CLANG_HOOKS_APART, "-Xclang", "-record-command-line", "-Xclang",
+                  ("instr:" CLANG_HOOKS_APART));
     else
         words_push(options, "-finstrument-functions");
     for (const struct source *source = sources->items; source < sources->items + sources->count; source++) {

@@ -14,7 +14,8 @@
 
 /* Both are false without memory, and leave the array as it was. */
 #define ARRAY_RESERVE(array, wanted) array_reserve(&(array)->items, &(array)->capacity, wanted, sizeof *(array)->items)
-#define ARRAY_PUSH(array, ...) \
-    (ARRAY_RESERVE(array, (array)->count + 1) && ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count))
+#define ARRAY_PUSH(array, ...)                                                           \
+    (((array)->count < (array)->capacity || ARRAY_RESERVE(array, (array)->count + 1)) && \
+     ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count))
 
 bool array_reserve(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size);

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-
 #define EXIT(name)                             \
     INSTR_EXPORT void name(int status)         \
     {                                          \
@@ -61,5 +59,3 @@ static int exec_list(int (*exec)(const char *, char *const[], char *const[]), co
 EXEC_LIST(execl, execve, false)
 EXEC_LIST(execle, execve, true)
 EXEC_LIST(execlp, execvpe, false)
-
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -13,8 +13,6 @@
 #include <setjmp.h>
 #include <unwind.h>
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-
 #ifdef __x86_64__
 
 /* glibc scrambles the stack pointer in a jmp_buf with a secret of the thread's. */
@@ -114,5 +112,3 @@ INSTR_EXPORT void _Unwind_SetIP(struct _Unwind_Context *frame, _Unwind_Ptr addre
     land_after_throw(unwinder.get_stack(frame));
     unwinder.set_address(frame, address);
 }
-
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

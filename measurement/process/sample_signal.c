@@ -104,8 +104,6 @@ sighandler_t borrowed_signal_handler(sighandler_t handler, unsigned flags)
 
 /* A thread that holds all signals back, and then waits for any, must not be handed a sample. */
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-
 INSTR_EXPORT int sigtimedwait(const sigset_t *signals, siginfo_t *info, const struct timespec *timeout)
 {
     siginfo_t own;
@@ -144,5 +142,3 @@ INSTR_EXPORT int signalfd(int file, const sigset_t *signals, int flags)
         sigdelset(&sifted, SAMPLE_SIGNAL);
     return ORIGINAL(signalfd)(file, &sifted, flags);
 }
-
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

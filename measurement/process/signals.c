@@ -119,7 +119,6 @@ static void change_end(struct change change)
         signals_restore(change.mask);
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 INSTR_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
     if (signal_is_borrowed(number))

@@ -38,7 +38,7 @@ static inline void stream_set_busy(struct stream *stream, bool is_busy)
 /* An event of one word, which holds its delay in the bits from `shift` up. False if it needs the slow path. */
 static inline bool stream_put(struct stream *stream, uint32_t word, unsigned shift, uint64_t time)
 {
-    if (unlikely(peek(stream->is_busy) | peek(stream->has_deferred)))
+    if (unlikely(peek(stream->is_busy) || peek(stream->has_deferred)))
         return false;
     stream_set_busy(stream, true);
     uint32_t *next = stream->next;

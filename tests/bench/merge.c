@@ -30,7 +30,6 @@ static void *counted(void *block)
 }
 
 #pragma GCC visibility push(default)
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 void *malloc(size_t size)
 {
     return counted(__libc_malloc(size));
@@ -52,7 +51,6 @@ void free(void *block)
     heap -= (long)malloc_usable_size(block);
     __libc_free(block);
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 #pragma GCC visibility pop
 
 static void put_snapshot(struct writer *out, uint32_t rank, uint32_t ranks)

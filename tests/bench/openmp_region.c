@@ -1,4 +1,5 @@
-/* Prints the nanoseconds that two timer reads and some empty OpenMP constructs take, each the median of short rounds. */
+/* Prints the nanoseconds that two timer reads and some empty OpenMP constructs take, each the median of short rounds.
+ */
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>

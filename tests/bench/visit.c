@@ -6,7 +6,7 @@
 #include <time.h>
 
 #define UNHOOKED __attribute__((no_instrument_function))
-#define CALLED __attribute__((noipa, aligned(64)))
+#define CALLED __attribute__((noinline, aligned(64)))
 
 enum { CALLS = 20000, CALLEES = 1000, MOST_ROUNDS = 1001 };
 

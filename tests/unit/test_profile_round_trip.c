@@ -41,7 +41,7 @@ struct job {
 
 static uint32_t random_below(uint32_t limit)
 {
-    return (uint32_t)lrand48() % limit;
+    return (uint32_t)((uint64_t)lrand48() * limit >> 31);
 }
 
 static uint32_t child_of(const struct job *job, uint32_t parent, uint32_t region)

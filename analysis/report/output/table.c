@@ -31,8 +31,7 @@ char *new_cell_text(const struct cell *cell, bool is_brief)
     if (cell->study)
         return new_path_text(cell->study, (def_id)cell->number, is_brief);
     const char *text = is_brief && cell->brief ? cell->brief : cell->text;
-    return text ? strcpy(NEW(char, strlen(text) + 1), text)
-                : NULL; // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+    return text ? memcpy(NEW(char, strlen(text) + 1), text, strlen(text) + 1) : NULL;
 }
 
 static int by_text(const void *left, const void *right, void *texts)

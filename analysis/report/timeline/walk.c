@@ -68,7 +68,7 @@ static void take_event(struct walk *walk, const struct trace_event *event, int64
         if (walk->is_inside)
             walk->walker->enter(walk->walker->data, time, event->region);
     } else if (event->type == TRACE_LEAVE) {
-        while (walk->open_visits[event->region] && pop(walk, time) != event->region)
+        while (walk->stack.count && walk->open_visits[event->region] && pop(walk, time) != event->region)
             continue;
     } else if (event->type == TRACE_SEND || event->type == TRACE_SEND_START) {
         pass_message(walk, event, time, true);

@@ -20,6 +20,7 @@ struct conversion {
     OTF2_EvtWriter *writer;
     const struct event_source *source;
     OTF2_RegionRef *regions; /* by the process's own numbers; undefined if not shown */
+    size_t region_count;
     ARRAY(struct opening) open;
     struct contexts *contexts; /* under unwinding, where they take the place of Enter and Leave */
     double nanoseconds_per_tick;
@@ -66,8 +67,7 @@ static inline bool recall(struct conversion *conversion, enum event event, uint3
 
 static inline void enter(struct conversion *conversion, uint64_t number, uint64_t time)
 {
-    OTF2_RegionRef region =
-        number < conversion->source->member->regions.count ? conversion->regions[number] : OTF2_UNDEFINED_REGION;
+    OTF2_RegionRef region = number < conversion->region_count ? conversion->regions[number] : OTF2_UNDEFINED_REGION;
     remember(conversion, EVENT_ENTER, region);
     if (region != OTF2_UNDEFINED_REGION)
         check(conversion, OTF2_EvtWriter_Enter(conversion->writer, NULL, time, region));
@@ -218,6 +218,7 @@ bool trace_events_write(OTF2_EvtWriter *writer, const struct event_source *sourc
     conversion.regions = calloc(member->regions.count + 1, sizeof *conversion.regions);
     if (!conversion.regions)
         return false;
+    conversion.region_count = member->regions.count;
     for (size_t i = 0; i < member->regions.count; i++)
         conversion.regions[i] = mapped(&source->unified->ids, KIND_REGION, member->regions.items[i].region);
     if (facts->last_tick > facts->first_tick)

@@ -37,5 +37,5 @@ int main()
     solve(1);
     solve(1.0);
     solve(2.0);
-    return !(grid < grid);
+    return !grid.operator<(grid);
 }

@@ -17,7 +17,7 @@ static jmp_buf target;
 
 FUNCTION after()
 {
-    volatile char larger_than_any_skipped_frame[512] = {1};
+    volatile int larger_than_any_skipped_frame[128] = {1};
     sink = larger_than_any_skipped_frame[0];
 }
 
