@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define UNMEASURED "MPI calls will not be measured"
@@ -135,6 +137,14 @@ static const char *cache_directory(void)
     return cached(format("%016" PRIx64, hash));
 }
 
+/* Not for ever, as the cause may be mended: a full disk, or another compiler behind the same name. */
+static bool failed_lately(const char *log)
+{
+    enum { SECONDS_REMEMBERED = 60 * 60 };
+    struct stat file;
+    return stat(log, &file) == 0 && labs(time(NULL) - file.st_mtime) < SECONDS_REMEMBERED;
+}
+
 static const char *cached_adapter(const char *c_compiler, const char *name, bool dry_run)
 {
     const char *directory = cache_directory();
@@ -142,7 +152,8 @@ static const char *cached_adapter(const char *c_compiler, const char *name, bool
         tell(UNMEASURED ": there is no place to build %s; set XDG_CACHE_HOME", name);
         return NULL;
     }
-    const char *path = format("%s/%s", directory, name), *log = format("%s.log", path);
+    const char *path = format("%s/%s", directory, name);
+    const char *log = format("%s.%016" PRIx64 ".log", path, hash_text(0, c_compiler));
     if (dry_run || file_exists(path))
         return path;
     int lock = make_directories(directory) ? open(format("%s.lock", path), O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
@@ -152,7 +163,11 @@ static const char *cached_adapter(const char *c_compiler, const char *name, bool
     }
     /* The lock only saves work. Where a file system has none, the rename keeps parallel builds safe. */
     flock(lock, LOCK_EX);
-    if (!file_exists(path)) {
+    if (!file_exists(path) && failed_lately(log)) {
+        tell(UNMEASURED ": the adapter did not build with %s; %s says why; remove that file to try again", c_compiler,
+             log);
+        path = NULL;
+    } else if (!file_exists(path)) {
         explain("building %s with %s", path, c_compiler);
         const char *partial = format("%s.%lx.%d", path, gethostid(), getpid());
         if (!compile_adapter(c_compiler, name, partial, log) || rename(partial, path)) {

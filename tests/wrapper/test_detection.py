@@ -67,6 +67,23 @@ def test_an_unknown_mpi_gets_its_adapter_built_once(work, new_workspace):
     assert "MPI calls will not be measured" in said and "XDG_CACHE_HOME" in said
 
 
+def test_an_adapter_that_does_not_build_is_not_tried_at_every_link(work, new_workspace):
+    moved, cache = new_workspace() / "prefix", new_workspace().path
+    shutil.copytree(work.prefix, moved, symlinks=True, ignore=shutil.ignore_patterns("libinstr-mpi-*"))
+    (moved / "share/instr/mpi/a.c").write_text("#error broken\n")
+
+    def link_tries():
+        said = work.run(moved / "bin/instr", "--verbose", work.mpi("mpich").cc, "ranks.c",
+                        env={"XDG_CACHE_HOME": cache}).stderr
+        (log,) = cache.rglob("*.log")
+        assert "MPI calls will not be measured" in said and str(log) in said and "broken" in log.read_text()
+        return "instr: building" in said
+
+    assert link_tries() and not link_tries()
+    next(cache.rglob("*.log")).unlink()
+    assert link_tries()
+
+
 @pytest.mark.parametrize("cc", C_COMPILERS)
 def test_openmp_by_flag(work, cc):
     work.run("instr", cc, "-g", "-fopenmp", "team.c")
