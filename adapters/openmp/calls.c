@@ -39,4 +39,10 @@ static void end_call(struct task *task)
  * addresses, hence the 1. */
 #define OUTLINED(name, count, construct) WRAP(name, count, construct, (const char *)first + 1)
 #define INLINE(name, count, construct) WRAP(name, count, construct, __builtin_return_address(0))
+#define SEQUEL(name, count)                      \
+    INSTR_EXPORT word name(WORDS_##count(word)); \
+    word name(WORDS_##count(word))               \
+    {                                            \
+        return ORIGINAL(name)(WORDS_##count());  \
+    }
 #include "calls.def"

@@ -1,6 +1,7 @@
 /* Mutual exclusion: critical, ordered and atomic, and the lock routines. */
 #include "callbacks.h"
 #include "interpose.h"
+#include "own_events.h"
 
 static struct exclusion {
     enum construct whole, body;
@@ -59,6 +60,17 @@ void on_mutex_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *code)
     scope_close(task, whole, time);
 }
 
+__attribute__((flatten)) void instr_openmp_exclusion(enum exclusion_step step, bool is_critical, const void *lock)
+{
+    ompt_mutex_t kind = is_critical ? ompt_mutex_critical : ompt_mutex_atomic;
+    if (step == EXCLUSION_WANTED)
+        on_mutex_acquire(kind, 0, 0, (uintptr_t)lock, NULL);
+    else if (step == EXCLUSION_TAKEN)
+        on_mutex_acquired(kind, (uintptr_t)lock, NULL);
+    else
+        on_mutex_released(kind, (uintptr_t)lock, NULL);
+}
+
 /* The lock routines are wrapped, as the runtime reports neither the end of a failed test nor the start of a release. */
 
 typedef int lock_routine(void *lock);
@@ -91,16 +103,18 @@ static int release(enum construct routine, lock_routine *original, void *lock)
     return result;
 }
 
-/* With libgomp's symbol version and with libomp's. A call without one might bind to libgomp's obsolete locks. */
-#define WRAP(symbol, how, routine, ...)                                                                    \
-    __asm__(".symver " #symbol "_for_libomp, " #symbol "@VERSION");                                        \
-    __asm__(".symver " #symbol "_for_libgomp, " #symbol "@@OMP_3.0");                                      \
-    INSTR_EXPORT lock_routine symbol##_for_libgomp;                                                        \
-    INSTR_EXPORT lock_routine symbol##_for_libomp __attribute__((alias(#symbol "_for_libgomp")));          \
-    int symbol##_for_libgomp(void *lock)                                                                   \
-    {                                                                                                      \
-        return how(CONSTRUCT_##routine, ORIGINAL_LIKE(symbol##_for_libgomp, symbol), lock, ##__VA_ARGS__); \
+/* With libgomp's symbol version and with libomp's. A call without one might bind to libgomp's obsolete locks. Each goes
+ * on to the library that has made the lock. */
+#define WRAP_FOR(library, symbol, version, original, how, routine, ...)                                         \
+    __asm__(".symver " #symbol "_for_" #library ", " #symbol version);                                          \
+    INSTR_EXPORT lock_routine symbol##_for_##library;                                                           \
+    int symbol##_for_##library(void *lock)                                                                      \
+    {                                                                                                           \
+        return how(CONSTRUCT_##routine, ORIGINAL_NAMED(symbol##_for_##library, original), lock, ##__VA_ARGS__); \
     }
+#define WRAP(symbol, ...)                                        \
+    WRAP_FOR(libgomp, symbol, "@@OMP_3.0", #symbol, __VA_ARGS__) \
+    WRAP_FOR(libomp, symbol, "@VERSION", #symbol "@VERSION", __VA_ARGS__)
 #define C_AND_FORTRAN(how, routine, ...) \
     WRAP(routine, how, routine, ##__VA_ARGS__) WRAP(routine##_, how, routine, ##__VA_ARGS__)
 

@@ -43,16 +43,25 @@ void runtime_locate(const void *function)
     dl_iterate_phdr(note_library, NULL);
 }
 
+/* `name` may end in "@" and a version. A library without that version serves too. */
+static void *symbol_in(void *library, const char *name)
+{
+    const char *version = strchrnul(name, '@');
+    char *symbol = strndupa(name, version - name);
+    void *function = *version ? dlvsym(library, symbol, version + 1) : NULL;
+    return function ? function : dlsym(library, symbol);
+}
+
 /* A runtime that a plug-in has brought along privately is not among the next libraries. */
 void *original_named(const char *name)
 {
-    void *function = dlsym(RTLD_NEXT, name);
+    void *function = symbol_in(RTLD_NEXT, name);
     if (function)
         return function;
     Dl_info runtime;
     const char *file = runtime_function && dladdr(runtime_function, &runtime) ? runtime.dli_fname : "libgomp.so.1";
     void *library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
-    function = library ? dlsym(library, name) : NULL;
+    function = library ? symbol_in(library, name) : NULL;
     dlerror();
     return function;
 }

@@ -1,6 +1,6 @@
 /* Work-sharing constructs, barriers and the other waits. */
 #include "callbacks.h"
-#include "own_loops.h"
+#include "own_events.h"
 
 /* Numbers from OpenMP 5.2, which older headers lack, and from 5.0, which newer ones call deprecated. */
 enum { WORK_LOOP_STATIC = 10, WORK_LOOP_DYNAMIC, WORK_LOOP_GUIDED, WORK_LOOP_OTHER, WORK_KINDS };

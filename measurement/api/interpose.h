@@ -27,12 +27,13 @@ static inline void *original_function(struct original *original)
     return function;
 }
 
-/* The original function `symbol`, with the type of the declared function `like`. */
-#define ORIGINAL_LIKE(like, symbol)                                                             \
-    ({                                                                                          \
-        static struct original known __attribute__((section("originals"))) = {.name = #symbol}; \
-        (__typeof__(&like))original_function(&known);                                           \
+/* The original function of that name, with the type of the declared function `like`. */
+#define ORIGINAL_NAMED(like, text)                                                           \
+    ({                                                                                       \
+        static struct original known __attribute__((section("originals"))) = {.name = text}; \
+        (__typeof__(&like))original_function(&known);                                        \
     })
+#define ORIGINAL_LIKE(like, symbol) ORIGINAL_NAMED(like, #symbol)
 #define ORIGINAL(name) ORIGINAL_LIKE(name, name)
 
 static inline void originals_find(void)

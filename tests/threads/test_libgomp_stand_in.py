@@ -91,6 +91,15 @@ def test_a_library_linked_to_libgomp_shares_the_one_runtime(work, compiler):
     assert profile.by_region()[directive("parallel", "team_library.c", "library")] == 3
 
 
+def test_a_library_that_gcc_compiled_and_clang_linked(work):
+    work.run("gcc", "-g", "-O2", "-fopenmp", "-fPIC", "-c", SOURCES / "sharing_library.c")
+    library = work / "libsharing.so"
+    work.run("clang", "-fopenmp", "-shared", "sharing_library.o", "-o", library)
+    profile = work.measure(work.build("gcc", "threads/library_user.c", "-fopenmp", library))
+    assert profile.process.stdout.split() == ["6", "35050", "libomp"]
+    assert without_lines(profile.by_region())["critical"] == 100
+
+
 def test_an_instrumented_library_in_a_plain_program_uses_its_libgomp(work):
     library = work / work.build("gcc", "threads/team_library.c", "-fopenmp", "-shared", "-fPIC", output="libteam.so")
     # A linker with a system root does not follow the library's run path.

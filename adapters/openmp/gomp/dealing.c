@@ -1,5 +1,5 @@
 /* Dynamic loops. Debian's libomp takes 300 ns to hand out a chunk, where libgomp takes one atomic addition. */
-#include "own_loops.h"
+#include "own_events.h"
 #include "stand_in.h"
 
 #include <sched.h>

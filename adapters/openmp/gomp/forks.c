@@ -32,7 +32,10 @@ static void run_member(void *argument)
     hand_begin(&hand, &launch->dealer);
     if (launch->loop)
         deal_begin(*launch->loop);
+    struct task *outer = running_task, task = {0};
+    running_task = &task;
     launch->body(launch->data);
+    running_task = outer;
     hand_end(&hand);
 }
 

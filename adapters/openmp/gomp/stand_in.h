@@ -38,7 +38,28 @@ unsigned count_cpus(void);
 /* Zeroed memory, or the end of the program, as in libgomp. */
 void *allocate_or_exit(size_t size);
 
+/* tasks.c */
+
+/* An initial, implicit or explicit task while it runs. GCC's tasks never change threads. */
+struct task {
+    struct taskgroup *group; /* the innermost, or NULL */
+};
+
+/* NULL for a thread's initial task. */
+extern INSTR_THREAD_LOCAL struct task *running_task;
+struct task *own_task(void);
+
 /* cancellation.c */
+
+/* Kept only while there can be cancellation. */
+struct taskgroup {
+    struct taskgroup *outer;
+    atomic_bool is_cancelled;
+    atomic_bool has_objects; /* tasks with constructed copies, which only their bodies destroy */
+};
+
+INSTR_EXPORT void GOMP_taskgroup_start(void);
+INSTR_EXPORT void GOMP_taskgroup_end(void);
 
 enum cancel_kind { CANCEL_PARALLEL = 1, CANCEL_LOOP = 2, CANCEL_SECTIONS = 4, CANCEL_TASKGROUP = 8 };
 INSTR_EXPORT bool GOMP_cancellation_point(enum cancel_kind kind);

@@ -143,7 +143,6 @@ static void start_libomp(void)
     offer(&environment, "OMP_SCHEDULE=dynamic,1");
     offer(&environment, "KMP_STACKOFFSET=0");
     offer(&environment, "KMP_WARNINGS=false");
-    offer(&environment, "KMP_LOCK_KIND=futex"); /* the default queues, which stalls when threads share a CPU */
 
     /* The program and its children keep their own. This array stays, as another thread may be reading it. */
     static char **own;
@@ -159,7 +158,7 @@ static void start_libomp(void)
 static bool is_in_use(void)
 {
     Dl_info found, self;
-    return dladdr(dlsym(RTLD_DEFAULT, "GOMP_critical_end"), &found) && dladdr(&start_up, &self) &&
+    return dladdr(dlsym(RTLD_DEFAULT, "GOMP_ordered_end"), &found) && dladdr(&start_up, &self) &&
            found.dli_fbase == self.dli_fbase;
 }
 

@@ -19,9 +19,50 @@ typedef void body_function(void *data);
 typedef void copy_function(void *to, void *from);
 
 void GOMP_taskwait(void);
-void GOMP_taskgroup_start(void);
-void GOMP_taskgroup_end(void);
 void GOMP_taskgroup_reduction_register(word *reductions);
+
+INSTR_THREAD_LOCAL struct task *running_task;
+
+struct task *own_task(void)
+{
+    static INSTR_THREAD_LOCAL struct task initial;
+    return running_task ? running_task : &initial;
+}
+
+/* What libomp is given as the data of a deferred task. The program's own follows at `offset`. */
+struct parcel {
+    body_function *body;
+    struct taskgroup *group;
+    unsigned offset;
+    bool has_objects;
+};
+
+struct contents {
+    struct parcel parcel;
+    void *data;
+    copy_function *copy;
+    long size;
+};
+
+static void pack(void *to, void *from)
+{
+    const struct contents *contents = from;
+    *(struct parcel *)to = contents->parcel;
+    if (contents->copy)
+        contents->copy((char *)to + contents->parcel.offset, contents->data);
+    else if (contents->size)
+        memcpy((char *)to + contents->parcel.offset, contents->data, contents->size);
+}
+
+static void run_parcel(void *data)
+{
+    const struct parcel *parcel = data;
+    struct task *outer = running_task, task = {parcel->group};
+    running_task = &task;
+    if (!task.group || !task.group->is_cancelled || parcel->has_objects)
+        parcel->body((char *)data + parcel->offset);
+    running_task = outer;
+}
 
 /* Dependences. GCC's list has a short form, {total, writers, addresses...}, and a long one, {0, total, writers,
  * exclusive writers, readers, addresses..., objects...}, in which an object is {address, kind}. libomp is safe only
@@ -64,10 +105,17 @@ static bool writes_all_memory(const word *list)
         short_form;                                                           \
     })
 
+static bool constructs_objects(copy_function *copy, const void *data);
+
 ENTRY("GOMP_2.0", void, GOMP_task, body_function *body, void *data, copy_function *copy, long size, long alignment,
       bool deferred, unsigned flags, word *dependences, int priority, void *event)
 {
-    if (GOMP_cancellation_point(CANCEL_TASKGROUP))
+    struct task task = {own_task()->group};
+    /* Before the check, so that a thread that cancels sees this or is seen. */
+    bool has_objects = task.group && constructs_objects(copy, data);
+    if (has_objects)
+        task.group->has_objects = true;
+    if (start_up.cancels && GOMP_cancellation_point(CANCEL_TASKGROUP))
         return;
     dependences = flags & HAS_DEPENDENCES ? SHORT_FORM(dependences) : NULL;
     if (dependences && writes_all_memory(dependences)) {
@@ -75,15 +123,25 @@ ENTRY("GOMP_2.0", void, GOMP_task, body_function *body, void *data, copy_functio
         dependences = NULL;
         deferred = false;
     }
+    flags = dependences ? flags : flags & ~HAS_DEPENDENCES;
+    if (deferred) {
+        long apart = alignment > (long)_Alignof(struct parcel) ? alignment : (long)_Alignof(struct parcel);
+        unsigned offset = (sizeof(struct parcel) + apart - 1) & -apart;
+        struct contents contents = {{body, task.group, offset, has_objects}, data, copy, size};
+        ORIGINAL(GOMP_task)
+        (run_parcel, &contents, pack, offset + size, apart, true, flags, dependences, priority, event);
+        return;
+    }
     /* libomp would run an undeferred task on the data to be copied from, which has another layout. */
-    if (!deferred && copy) {
+    if (copy) {
         void *own = (void *)(((word)alloca(size + alignment) + alignment - 1) & -(word)alignment);
         copy(own, data);
         data = own;
-        copy = NULL;
     }
-    flags = dependences ? flags : flags & ~HAS_DEPENDENCES;
-    ORIGINAL(GOMP_task)(body, data, copy, size, alignment, deferred, flags, dependences, priority, event);
+    struct task *outer = running_task;
+    running_task = &task;
+    ORIGINAL(GOMP_task)(body, data, NULL, size, alignment, false, flags, dependences, priority, event);
+    running_task = outer;
 }
 
 ENTRY("GOMP_5.0", void, GOMP_taskwait_depend, word *dependences)
@@ -131,6 +189,11 @@ static void copy_piece(void *to, void *from)
     ((struct loop_data *)to)->to = piece->to;
 }
 
+static bool constructs_objects(copy_function *copy, const void *data)
+{
+    return copy == copy_piece ? ((const struct piece *)data)->copy : copy;
+}
+
 /* The iterations of the next piece, when `left` remain for `pieces`. The longer pieces come first. */
 static word piece_length(word left, word pieces, word strict_length)
 {
@@ -151,7 +214,7 @@ static void run_taskloop(body_function *body, struct piece piece, long alignment
 {
     bool is_group = !(flags & NO_GROUP);
     if (is_group)
-        ORIGINAL(GOMP_taskgroup_start)();
+        GOMP_taskgroup_start();
     if (is_group && flags & HAS_REDUCTION)
         ORIGINAL(GOMP_taskgroup_reduction_register)(((struct loop_data *)piece.data)->reductions);
     word end = piece.to, strict_length = flags & STRICT && flags & BY_GRAIN_SIZE ? wanted : 0;
@@ -164,7 +227,7 @@ static void run_taskloop(body_function *body, struct piece piece, long alignment
         piece.from = piece.to;
     }
     if (is_group)
-        ORIGINAL(GOMP_taskgroup_end)();
+        GOMP_taskgroup_end();
 }
 
 #define TASKLOOP(name, type, bounds)                                                                               \

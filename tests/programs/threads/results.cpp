@@ -1,7 +1,9 @@
 // Constructs that libomp, left to itself, gets wrong or aborts on when GCC has compiled them.
 #include <cstdio>
+#include <memory>
 #include <omp.h>
 #include <string>
+#include <unistd.h>
 
 static volatile unsigned long long hundred = 100;
 static volatile int zero = 0;
@@ -118,6 +120,123 @@ static void cancelled_loop()
     std::printf("after cancelling %d\n", done);
 }
 
+static int test_and_unset(omp_nest_lock_t *lock)
+{
+    int depth = omp_test_nest_lock(lock);
+    if (depth)
+        omp_unset_nest_lock(lock);
+    return depth;
+}
+
+static void nestable_lock_belongs_to_a_task()
+{
+    omp_nest_lock_t lock;
+    int region, undeferred, deferred;
+    omp_init_nest_lock(&lock);
+    omp_set_nest_lock(&lock);
+#pragma omp parallel num_threads(1)
+    region = test_and_unset(&lock);
+#pragma omp task if (zero) shared(lock, undeferred)
+    undeferred = test_and_unset(&lock);
+#pragma omp task shared(lock, deferred)
+    deferred = test_and_unset(&lock);
+#pragma omp taskwait
+    std::printf("nestable %d %d %d %d\n", region, undeferred, deferred, test_and_unset(&lock));
+    omp_unset_nest_lock(&lock);
+    omp_destroy_nest_lock(&lock);
+}
+
+// Some holders sleep, so that those who wait do too.
+static void exclusion()
+{
+    omp_lock_t simple;
+    omp_nest_lock_t nestable;
+    volatile int counts[4] = {0};
+    long double wide = 0;
+    auto count = [&](int which) {
+        int before = counts[which];
+        if (before % 500 == 0)
+            usleep(200);
+        counts[which] = before + 1;
+    };
+    omp_init_lock(&simple);
+    omp_init_nest_lock(&nestable);
+#pragma omp parallel for
+    for (int i = 0; i < 3000; i++) {
+#pragma omp critical
+        count(0);
+#pragma omp critical(named)
+        count(1);
+        omp_set_lock(&simple);
+        count(2);
+        omp_unset_lock(&simple);
+        omp_set_nest_lock(&nestable);
+        count(test_and_unset(&nestable) + 1);
+        omp_unset_nest_lock(&nestable);
+#pragma omp atomic
+        wide += 1;
+    }
+    std::printf("exclusion %d %d %d %d %Lg\n", counts[0], counts[1], counts[2], counts[3], wide);
+}
+
+static void cancelled_around_a_task_reduction()
+{
+    int ran = 0, ran_after = 0;
+#pragma omp parallel
+    {
+#pragma omp taskgroup
+        {
+#pragma omp task
+            {
+#pragma omp cancel taskgroup
+            }
+#pragma omp taskwait
+#pragma omp for reduction(task, + : ran)
+            for (int i = 0; i < 12; i++) {
+#pragma omp task in_reduction(+ : ran)
+                ran++;
+            }
+        }
+#pragma omp taskgroup
+        {
+#pragma omp for reduction(task, + : ran) schedule(static)
+            for (int i = 0; i < 12; i++) {
+#pragma omp task
+                {
+#pragma omp cancel taskgroup
+                }
+            }
+#pragma omp task
+#pragma omp atomic
+            ran_after++;
+        }
+    }
+    std::printf("in a cancelled group %d %d\n", ran, ran_after);
+}
+
+static void cancelled_tasks_destroy_their_copies()
+{
+    auto shared = std::make_shared<int>();
+    struct alignas(256) {
+        volatile int value;
+    } aligned = {7};
+    bool is_intact = true;
+#pragma omp parallel
+#pragma omp single
+#pragma omp taskgroup
+    for (int i = 0; i < 40; i++) {
+#pragma omp task firstprivate(shared, aligned)
+        {
+            volatile auto address = reinterpret_cast<unsigned long>(&aligned);
+            if (address % alignof(decltype(aligned)) || aligned.value != 7 || !shared)
+                is_intact = false;
+            usleep(1000);
+#pragma omp cancel taskgroup
+        }
+    }
+    std::printf("copies %ld %d\n", shared.use_count(), is_intact);
+}
+
 int main()
 {
     unsigned_loop_downwards();
@@ -127,5 +246,9 @@ int main()
     doacross();
     tasks();
     cancelled_loop();
+    nestable_lock_belongs_to_a_task();
+    exclusion();
+    cancelled_around_a_task_reduction();
+    cancelled_tasks_destroy_their_copies();
 #pragma omp error at(execution) severity(warning) message("careful")
 }

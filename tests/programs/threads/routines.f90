@@ -16,6 +16,7 @@ program routines
     implicit none
     integer :: total, i, chunk, cpus(4096)
     integer(omp_lock_kind) :: lock
+    integer(omp_nest_lock_kind) :: nestable(2)
     integer(omp_sched_kind) :: schedule
 
     total = 0
@@ -38,4 +39,17 @@ program routines
     !$omp end parallel
     call omp_destroy_lock(lock)
     print *, total
+
+    nestable(2) = 42
+    call omp_init_nest_lock(nestable(1))
+    call omp_set_nest_lock(nestable(1))
+    !$omp task shared(nestable, total)
+    total = omp_test_nest_lock(nestable(1))
+    !$omp end task
+    !$omp taskwait
+    i = omp_test_nest_lock(nestable(1))
+    call omp_unset_nest_lock(nestable(1))
+    call omp_unset_nest_lock(nestable(1))
+    call omp_destroy_nest_lock(nestable(1))
+    print *, total, i, nestable(2)
 end program
