@@ -97,6 +97,7 @@ void after_file_delete(struct call *call)
     struct instr_handle_spec spec = {.type = HANDLE_FILE, .key = 0xcbf29ce484222325, .name = path_of(call, path)};
     for (const char *letter = path; *letter; letter++)
         spec.key = (spec.key ^ (unsigned char)*letter) * 0x100000001b3;
+    spec.key &= ~FILE_KEY_POSIX;
     TRACE(call, IO_DELETE, end, instr_handle_define(&spec));
 }
 

@@ -18,7 +18,6 @@
 enum { POLLS_ALWAYS_TRACED = 8 };
 
 struct caller_state {
-    bool inside_call;
     uint64_t failed_polls;
 };
 
@@ -33,12 +32,12 @@ static ALWAYS_INLINE void inline_begin(struct call *call, const struct row *row,
                                        const void *caller)
 {
     /* MPICH's Fortran layer and ROMIO call MPI_*, which must not count again. The program's callbacks must. */
-    call->nested = caller_state.inside_call;
+    call->nested = instr_inside_mpi;
     if (unlikely(call->nested) && is_library_code(caller)) {
         call->row = NULL;
         return;
     }
-    caller_state.inside_call = true;
+    instr_inside_mpi = true;
 
     instr_region region = atomic_load_explicit(&call_regions[id], memory_order_acquire);
     if (unlikely(!region))
@@ -86,6 +85,6 @@ static ALWAYS_INLINE int inline_end(struct call *call, const struct row *row, in
         thin_out_polls(call);
     if (unlikely(call->loans))
         call_repay(call);
-    caller_state.inside_call = call->nested;
+    instr_inside_mpi = call->nested;
     return result;
 }

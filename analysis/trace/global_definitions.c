@@ -113,11 +113,12 @@ static OTF2_CallbackCode on_location(void *data, OTF2_LocationRef self, OTF2_Str
     return check(survey, type != OTF2_LOCATION_TYPE_CPU_THREAD || ARRAY_PUSH(&survey->locations, location));
 }
 
-static const char *paradigm_word(OTF2_Paradigm paradigm, const char *name)
+static const char *paradigm_word(OTF2_Paradigm paradigm, OTF2_RegionRole role, const char *name)
 {
 #define PARADIGM_WORD(name, word) [OTF2_PARADIGM_##name] = word,
     static const char *const words[UINT8_MAX + 1] = {INSTR_PARADIGMS(PARADIGM_WORD)};
-    if (words[paradigm])
+    bool is_io = role == OTF2_REGION_ROLE_FILE_IO || role == OTF2_REGION_ROLE_FILE_IO_METADATA;
+    if (words[paradigm] && (paradigm != OTF2_PARADIGM_IO || is_io))
         return words[paradigm];
     /* Converters from other formats leave the paradigm out. */
     return strncmp(name, "MPI_", 4) == 0     ? words[OTF2_PARADIGM_MPI]
@@ -136,7 +137,7 @@ static OTF2_CallbackCode on_region(void *data, OTF2_RegionRef self, OTF2_StringR
     struct definitions *definitions = &trace->definitions;
     struct region_def region = {.name = text_of(survey, name), .mangled = text_of(survey, mangled)};
     region.file = text_of(survey, file);
-    region.paradigm = define_string(definitions, paradigm_word(paradigm, string_at(definitions, region.name)));
+    region.paradigm = define_string(definitions, paradigm_word(paradigm, role, string_at(definitions, region.name)));
     region.role = define_string(definitions, roles[role] ? roles[role] : "unknown");
     region.line = line == OTF2_UNDEFINED_UINT32 ? 0 : line;
     region.end_line = end_line == OTF2_UNDEFINED_UINT32 ? 0 : end_line;
@@ -365,7 +366,8 @@ static void define_program(struct trace *trace)
     struct definitions *definitions = &trace->definitions;
     struct region_def program = {.name = define_string(definitions, "program"), .file = define_string(definitions, "")};
     program.mangled = program.name;
-    program.paradigm = define_string(definitions, paradigm_word(OTF2_PARADIGM_MEASUREMENT_SYSTEM, ""));
+    program.paradigm =
+        define_string(definitions, paradigm_word(OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_REGION_ROLE_ARTIFICIAL, ""));
     program.role = define_string(definitions, "artificial");
     trace->program = define(definitions, KIND_REGION, &program);
 }

@@ -201,6 +201,10 @@ struct link_additions link_additions(const struct build *build, const struct arg
 {
     struct link link = {
         .build = build, .gomp_entry = gomp_entry, .inputs = inputs_read(arguments, build->compiler.name)};
+    if (build->options.io)
+        load_first(&link, our_file("libinstr-io.so"));
+    if (build->options.memory)
+        load_first(&link, our_file("libinstr-memory.so"));
     add_pthread(&link);
     add_mpi(&link);
     add_openmp(&link);

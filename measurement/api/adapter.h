@@ -121,6 +121,29 @@ INSTR_EXPORT instr_metric instr_metric_define(const char *name, const char *unit
 /* Adds to the innermost open visit. */
 INSTR_EXPORT void instr_metric_add(instr_metric metric, union value value);
 
+/* Where the innermost open visit's call path keeps its count, or NULL. It never moves, and any thread may change it
+ * atomically, provided that the metric is changed in no other way. */
+INSTR_EXPORT uint64_t *instr_metric_place(instr_metric metric);
+
+/* ---- Calls of libc, which the program shares with MPI, OpenMP and the measurement ---- */
+
+enum origin {
+    ORIGIN_RUNTIME,    /* inside an MPI call or the measurement, or from libc, the loader or OpenMP's library */
+    ORIGIN_UNRECORDED, /* while recording is off, or on a thread that has had no visit, such as MPI's helpers */
+    ORIGIN_FORTRAN,    /* from libgfortran */
+    ORIGIN_PROGRAM,
+};
+
+/* From an adapter's constructor; false if nothing is measured. The measuring then lasts through the destructors of all
+ * libraries, which flush files and free memory. */
+INSTR_EXPORT bool instr_origins_prepare(void);
+
+/* Of the call that returns to `code`; with NULL, of whatever this thread does now. Takes no lock. */
+INSTR_EXPORT enum origin instr_origin(const void *code);
+
+/* Kept by the MPI adapter, for unrecorded calls too. */
+extern __attribute__((visibility("default"))) INSTR_THREAD_LOCAL bool instr_inside_mpi;
+
 /* ---- Tallies: tables of sums per process, in run.json ---- */
 
 typedef struct tally *instr_tally;

@@ -36,6 +36,14 @@ static inline void *original_function(struct original *original)
 #define ORIGINAL_LIKE(like, symbol) ORIGINAL_NAMED(like, #symbol)
 #define ORIGINAL(name) ORIGINAL_LIKE(name, name)
 
+/* Starts the definition of a stand-in for the function `name`, whatever macros, inline bodies and other symbols the
+ * headers give that name. OURS calls the stand-in, and THEIRS the original. */
+#define STAND_IN(type, name, parameters)                         \
+    INSTR_EXPORT type stand_in_##name parameters __asm__(#name); \
+    type stand_in_##name parameters
+#define OURS(name) stand_in_##name
+#define THEIRS(name) ORIGINAL_LIKE(stand_in_##name, name)
+
 static inline void originals_find(void)
 {
     extern struct original __start_originals[] __attribute__((visibility("hidden")));

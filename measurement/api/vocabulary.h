@@ -12,7 +12,9 @@
     ROW(MPI, "mpi")                        \
     ROW(OPENMP, "openmp")                  \
     ROW(PTHREAD, "pthread")                \
-    ROW(SAMPLING, "sampling")
+    ROW(SAMPLING, "sampling")              \
+    ROW(IO, "io")
+#define OTF2_PARADIGM_IO OTF2_PARADIGM_NONE /* OTF2 has other definitions for the kinds of I/O */
 
 /* (name, CUBE4's word) */
 #define INSTR_ROLES(ROW)                      \
@@ -91,6 +93,7 @@ enum atomic_type { ATOMIC_ACCUMULATE, ATOMIC_FETCH_AND_ACCUMULATE, ATOMIC_COMPAR
 
 /* Files. */
 #define OFFSET_UNKNOWN UINT64_MAX
+#define FILE_KEY_POSIX (UINT64_C(1) << 63) /* in the key of a file that is not MPI's */
 enum open_flag {
     OPEN_READ = 1,
     OPEN_WRITE = 2,
@@ -120,6 +123,9 @@ enum parameter_type { PARAMETER_STRING, PARAMETER_SIGNED, PARAMETER_UNSIGNED, PA
 
 /* What a metric's values are, and how two of them combine. */
 enum value_type { VALUE_UNSIGNED, VALUE_SIGNED, VALUE_REAL, VALUE_MINIMUM, VALUE_MAXIMUM, VALUE_TYPE_COUNT };
+
+/* The description of a counter's metric starts with this. Its values in a trace are running totals. */
+#define COUNTER_MARK "Counter: "
 
 union value {
     uint64_t count;  /* VALUE_UNSIGNED */

@@ -10,12 +10,14 @@
 #include "job/synchronise.h"
 #include "job/writing.h"
 #include "location.h"
+#include "plugin_loader.h"
 #include "process/background.h"
 #include "process/signals.h"
 #include "settings.h"
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,7 +37,7 @@ static enum phase {
 
 static pid_t measured_process;
 static const struct transport *job_transport; /* NULL if the ranks do not merge over it */
-static bool expects_mpi, has_written, writing_failed;
+static bool expects_mpi, has_written, writing_failed, outlasts_libraries;
 static uint64_t late_from; /* in PHASE_WRITTEN */
 
 static struct {
@@ -228,9 +230,9 @@ static void end_unwritten(void)
         has_written = merge_snapshots();
 }
 
-/* Instrumented code links to this library, so its destructors and exit handlers have run by now. */
-__attribute__((destructor)) static void end_process(void)
+static void end_process(int status, void *unused)
 {
+    (void)status, (void)unused;
     if (phase_here() == PHASE_OFF)
         return;
     /* From a signal handler nothing more is safe: the program may have been stopped inside malloc. */
@@ -247,4 +249,27 @@ __attribute__((destructor)) static void end_process(void)
     if (settings.summary && has_written && !cause)
         report_print();
     errno = error;
+}
+
+void ending_outlast_libraries(void)
+{
+    outlasts_libraries = true;
+}
+
+/* A handler that is registered during exit runs after the loader's own, by when nothing more may be loaded. */
+static bool postpone_end(void)
+{
+    struct guard guard;
+    guard_begin_long(&guard);
+    bool is_postponed = plugin_load() && on_exit(end_process, NULL) == 0;
+    guard_end(&guard);
+    return is_postponed;
+}
+
+/* Instrumented code links to this library, so its destructors and exit handlers have run by now. */
+__attribute__((destructor)) static void end_library(void)
+{
+    if (!outlasts_libraries || phase_here() != PHASE_ALONE || peek(foreseen.is_certain) || signal_being_handled() ||
+        !postpone_end())
+        end_process(0, NULL);
 }

@@ -16,3 +16,6 @@ void ending_foresee(const char *cause, enum outlook outlook);
 
 /* The process lives on after all. */
 void ending_averted(void);
+
+/* Has a normal exit write the experiment only after the destructors of all libraries. */
+void ending_outlast_libraries(void);

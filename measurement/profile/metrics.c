@@ -62,20 +62,42 @@ __attribute__((cold, noinline)) static void add_first_value(struct node *node, s
     guard_end(&guard);
 }
 
+static struct node_value *value_at(const struct node *node, const struct metric *metric)
+{
+    struct node_value *entry = node->values;
+    while (entry && entry->metric != metric)
+        entry = entry->next;
+    return entry;
+}
+
+uint64_t *metric_count_at(struct node *node, struct metric *metric)
+{
+    struct node_value *entry = value_at(node, metric);
+    if (unlikely(!entry)) {
+        add_first_value(node, metric, (union value){0});
+        entry = value_at(node, metric);
+    }
+    return entry ? &entry->value.count : NULL;
+}
+
 __attribute__((noinline)) static void add_any_value(instr_metric metric, union value value)
 {
     struct location *self = location_self();
     if (unlikely(!self || !metric || !peek(locations_recording)))
         return;
-    struct node_value *entry = self->top->values;
-    while (entry && entry->metric != metric)
-        entry = entry->next;
+    struct node_value *entry = value_at(self->top, metric);
     if (likely(entry))
         poke(entry->value.count, value_combine(metric->type, entry->value, value).count);
     else
         add_first_value(self->top, metric, value);
     if (unlikely(metric->is_traced))
         INSTR_TRACE(METRIC, clock_now(), metric->id, value.count);
+}
+
+uint64_t *instr_metric_place(instr_metric metric)
+{
+    struct location *self = location_self();
+    return self && metric ? metric_count_at(self->top, metric) : NULL;
 }
 
 /* Every MPI message comes this way, with a count for a call path that has one already. */

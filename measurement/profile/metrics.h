@@ -12,3 +12,6 @@ struct metric {
 };
 
 struct metric *metrics_first(void);
+
+/* For a node of the calling thread, outside a guard. NULL without memory. */
+uint64_t *metric_count_at(struct node *node, struct metric *metric);

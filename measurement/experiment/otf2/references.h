@@ -8,7 +8,7 @@
 /* The first groups list the locations of each paradigm that has communicators. */
 enum { GROUP_MPI_LOCATIONS, GROUP_OPENMP_LOCATIONS, GROUP_PTHREAD_LOCATIONS, LOCATION_GROUPS };
 
-enum { IO_PARADIGM_MPI };
+enum { IO_PARADIGM_MPI, IO_PARADIGM_POSIX };
 enum { INTERRUPT_GENERATOR };
 enum { ATTRIBUTE_OFFSET };
 

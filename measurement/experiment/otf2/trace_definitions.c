@@ -226,12 +226,15 @@ static void write_files(struct catalogue *catalogue)
     OTF2_StringRef mpi_io = word(catalogue, "MPI-IO"), offset = word(catalogue, "Offset");
     WRITE(IoParadigm, IO_PARADIGM_MPI, mpi_io, mpi_io, OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0,
           NULL, NULL, NULL);
+    WRITE(IoParadigm, IO_PARADIGM_POSIX, word(catalogue, "POSIX"), word(catalogue, "POSIX"),
+          OTF2_IO_PARADIGM_CLASS_SERIAL, OTF2_IO_PARADIGM_FLAG_OS, 0, NULL, NULL, NULL);
     WRITE(Attribute, ATTRIBUTE_OFFSET, offset, word(catalogue, "Where in the file an access starts"), OTF2_TYPE_UINT64);
     FOR_IDS(id, KIND_FILE) {
         const struct handle_def *file = entry_at(catalogue->definitions, KIND_FILE, id);
         WRITE(IoRegularFile, id, string_reference(file->name), 0);
-        WRITE(IoHandle, id, string_reference(file->name), id, IO_PARADIGM_MPI, OTF2_IO_HANDLE_FLAG_NONE, file->parent,
-              OTF2_UNDEFINED_IO_HANDLE);
+        WRITE(IoHandle, id, string_reference(file->name), id,
+              file->key_high & FILE_KEY_POSIX >> 32 ? IO_PARADIGM_POSIX : IO_PARADIGM_MPI, OTF2_IO_HANDLE_FLAG_NONE,
+              file->parent, OTF2_UNDEFINED_IO_HANDLE);
     }
 }
 

@@ -1,0 +1,84 @@
+#include "account.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+static atomic_bool is_on;
+static instr_metric allocated, released, leaked, peak;
+
+static struct {
+    _Alignas(64) _Atomic uint64_t bytes;
+    _Atomic uint64_t allocations, releases, peak_bytes;
+} heap;
+
+static void raise_peak(uint64_t bytes)
+{
+    for (uint64_t seen = heap.peak_bytes;
+         seen < bytes && !atomic_compare_exchange_weak(&heap.peak_bytes, &seen, bytes);) {
+    }
+}
+
+void *account_allocation(void *address, size_t size, const void *code)
+{
+    enum origin origin = address && is_on ? instr_origin(code) : ORIGIN_RUNTIME;
+    if (origin < ORIGIN_FORTRAN)
+        return address;
+    instr_metric_add(allocated, (union value){.count = size});
+    /* What the Fortran library keeps for its units and formats is not the program's to free. */
+    struct block block = {size, origin == ORIGIN_FORTRAN ? NULL : instr_metric_place(leaked)};
+    if (!blocks_add(address, block))
+        return address;
+    if (block.leaked)
+        __atomic_add_fetch(block.leaked, size, __ATOMIC_RELAXED);
+    heap.allocations++;
+    uint64_t bytes = heap.bytes += size;
+    raise_peak(bytes);
+    instr_metric_add(peak, (union value){.real = (double)bytes});
+    return address;
+}
+
+bool account_withdraw(const void *address, struct block *block)
+{
+    return address && is_on && blocks_take(address, block);
+}
+
+void account_release(struct block block)
+{
+    if (block.leaked)
+        __atomic_sub_fetch(block.leaked, block.size, __ATOMIC_RELAXED);
+    heap.releases++;
+    heap.bytes -= block.size;
+    if (instr_origin(NULL) == ORIGIN_PROGRAM)
+        instr_metric_add(released, (union value){.count = block.size});
+}
+
+static void write_heap(instr_details details)
+{
+    instr_detail(details, DETAIL_OBJECT, "heap", 0);
+    instr_detail(details, DETAIL_NUMBER, "deallocations", heap.releases);
+    instr_detail(details, DETAIL_NUMBER, "allocations", heap.allocations);
+    instr_detail(details, DETAIL_NUMBER, "bytes_in_use", heap.bytes);
+    instr_detail(details, DETAIL_NUMBER, "peak_bytes", heap.peak_bytes);
+    instr_detail_end(details);
+}
+
+/* In the child of a fork, a lock may be held for good. */
+static void switch_off(void)
+{
+    is_on = false;
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    static struct instr_details_source source = {.write = write_heap};
+    if (!instr_origins_prepare())
+        return;
+    allocated = instr_metric_define("allocation_size", "bytes", "Bytes allocated", VALUE_UNSIGNED, false);
+    released = instr_metric_define("deallocation_size", "bytes", "Bytes freed", VALUE_UNSIGNED, false);
+    leaked = instr_metric_define("bytes_leaked", "bytes", "Bytes allocated here and not freed by the end of measuring",
+                                 VALUE_UNSIGNED, false);
+    peak = instr_metric_define("maximum_heap_memory_allocated", "bytes",
+                               "The most that the process held just after an allocation here", VALUE_MAXIMUM, false);
+    instr_details_add(&source);
+    is_on = pthread_atfork(NULL, NULL, switch_off) == 0;
+}

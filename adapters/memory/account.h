@@ -1,0 +1,14 @@
+/* Counting allocations for the calling thread's open call path. Nothing here changes errno or calls malloc. */
+#pragma once
+
+#include "blocks.h"
+
+#define CALLER __builtin_return_address(0)
+
+/* After the allocator has given `address`, which may be NULL, to the call that returns to `code`. Gives `address`. */
+void *account_allocation(void *address, size_t size, const void *code);
+
+/* Before the allocator gets a block back, as another thread may then be given its address. False if it was never
+ * counted. Otherwise account_release follows, or blocks_add if the program keeps the block after all. */
+bool account_withdraw(const void *address, struct block *block);
+void account_release(struct block block);

@@ -1,0 +1,106 @@
+/* malloc and its kin. C++'s new and Fortran's ALLOCATE come here too. Whichever allocator is next does the work. */
+#include "account.h"
+#include "interpose.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+/* dlsym may allocate while it looks for the allocator, and is served from here. */
+static INSTR_THREAD_LOCAL volatile bool is_looking_up;
+static max_align_t early_memory[256];
+static _Atomic size_t early_used;
+
+void *original_named(const char *name)
+{
+    int error = errno;
+    is_looking_up = true;
+    void *function = dlsym(RTLD_NEXT, name);
+    is_looking_up = false;
+    errno = error;
+    return function;
+}
+
+static void *allocate_early(size_t size)
+{
+    size_t count = size / sizeof *early_memory + 1, end = early_used += count;
+    return end <= sizeof early_memory / sizeof *early_memory ? early_memory + end - count : NULL;
+}
+
+static bool is_early(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)early_memory < sizeof early_memory;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
+INSTR_EXPORT void *malloc(size_t size)
+{
+    return unlikely(is_looking_up) ? allocate_early(size) : account_allocation(ORIGINAL(malloc)(size), size, CALLER);
+}
+
+INSTR_EXPORT void *calloc(size_t count, size_t size)
+{
+    if (unlikely(is_looking_up))
+        return allocate_early(count * size);
+    return account_allocation(ORIGINAL(calloc)(count, size), count * size, CALLER);
+}
+
+INSTR_EXPORT void free(void *address)
+{
+    struct block block;
+    if (account_withdraw(address, &block))
+        account_release(block);
+    if (address && likely(!is_early(address) && !is_looking_up))
+        ORIGINAL(free)(address);
+}
+
+static void *resize(void *address, size_t size, const void *code)
+{
+    struct block block;
+    bool was_counted = account_withdraw(address, &block);
+    void *moved = ORIGINAL(realloc)(address, size);
+    if (was_counted && !moved && size)
+        blocks_add(address, block);
+    else if (was_counted)
+        account_release(block);
+    /* A block of the program's stays that when libc makes it larger, as getline does. */
+    return account_allocation(moved, size, was_counted && block.leaked ? NULL : code);
+}
+
+INSTR_EXPORT void *realloc(void *address, size_t size)
+{
+    return resize(address, size, CALLER);
+}
+
+INSTR_EXPORT void *reallocarray(void *address, size_t count, size_t size)
+{
+    size_t bytes;
+    return resize(address, __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes, CALLER);
+}
+
+INSTR_EXPORT int posix_memalign(void **address, size_t alignment, size_t size)
+{
+    int error = ORIGINAL(posix_memalign)(address, alignment, size);
+    if (!error)
+        account_allocation(*address, size, CALLER);
+    return error;
+}
+
+#define ALLOCATOR(name, parameters, arguments)                             \
+    INSTR_EXPORT void *name parameters                                     \
+    {                                                                      \
+        return account_allocation(ORIGINAL(name) arguments, size, CALLER); \
+    }
+ALLOCATOR(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+ALLOCATOR(memalign, (size_t alignment, size_t size), (alignment, size))
+ALLOCATOR(valloc, (size_t size), (size))
+ALLOCATOR(pvalloc, (size_t size), (size))
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+__attribute__((constructor)) static void find_originals(void)
+{
+    originals_find();
+}
