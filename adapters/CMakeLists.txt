@@ -5,6 +5,7 @@ set_target_properties(core_adapters PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 target_link_libraries(core_adapters PRIVATE adapter_api)
 target_link_libraries(instr_core PRIVATE core_adapters)
 
+add_subdirectory(counters)
 add_subdirectory(io)
 add_subdirectory(memory)
 add_subdirectory(mpi)

@@ -21,7 +21,7 @@ add_library(instr_core SHARED
     profile/coroutines.c profile/landing.c
     profile/functions.c profile/machine_code.c profile/metrics.c profile/patch.c profile/tallies.c profile/throttle.c
     profile/tasks.c profile/tree.c profile/user_visits.c profile/visits.c
-    resources/details.c resources/energy.c resources/origins.c resources/usage.c
+    resources/counting.c resources/details.c resources/energy.c resources/origins.c resources/usage.c
     trace/handles.c trace/locks.c trace/stream.c)
 target_include_directories(instr_core PRIVATE .)
 target_compile_definitions(instr_core PRIVATE PLUGIN_FILE="$<TARGET_FILE_NAME:instr_plugin>")

@@ -1,17 +1,19 @@
 /* The guards of location.h. */
 #include "arena.h"
 #include "location.h"
+#include "resources/counting.h"
 
 static bool begin(struct guard *guard, bool holds_signals)
 {
     bool is_outermost = current_location != &location_unmeasured;
-    *guard = (struct guard){current_location, errno, holds_signals && is_outermost, 0};
+    *guard = (struct guard){current_location, errno, holds_signals && is_outermost, 0, false};
     if (guard->holds_signals)
         guard->mask = signals_hold(~FAULT_SIGNALS);
     /* A handler may have given the thread its location just now. */
     guard->location = current_location;
     current_location = &location_unmeasured;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    guard->pauses_counters = unlikely(counting_is_on) && counting_pause(guard->location);
     return is_outermost;
 }
 
@@ -32,6 +34,8 @@ bool guard_begin_long(struct guard *guard)
 
 void guard_end(const struct guard *guard)
 {
+    if (guard->pauses_counters)
+        counting_resume(guard->location);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     current_location = guard->location;
     if (guard->holds_signals)

@@ -6,6 +6,7 @@
 #include "profile/tree.h"
 #include "profile/visits.h"
 #include "regions.h"
+#include "resources/counting.h"
 #include "settings.h"
 
 #include <pthread.h>
@@ -38,7 +39,7 @@ bool locations_are_measured(void)
 
 static enum mode mode_in_force(void)
 {
-    if (!locations_recording || !clock_uses_counter)
+    if (!locations_recording || !clock_uses_counter || counting_is_on)
         return MODE_CAREFUL;
     return settings.tracing ? MODE_TRACE : MODE_PROFILE;
 }
@@ -127,6 +128,7 @@ static void end_thread(void *value)
     }
     if (location->last_words)
         location->last_words();
+    counting_end_thread(location);
     current_location = &location_unmeasured;
     if (locations_are_measured() &&
         location->top->parent == (location->paradigm == PARADIGM_PTHREAD ? location->root : NULL))
@@ -152,6 +154,7 @@ struct location *location_self_slow(enum paradigm paradigm)
     guard.location = location ? location : &location_unmeasured;
     guard_end(&guard);
     instr_sample_thread();
+    counting_step(current_location, 0);
     return location;
 }
 

@@ -57,6 +57,7 @@ struct location {
     bool is_ending;
     struct location *next_vacant;
     struct placement placement;
+    struct counting *counting;
 
     /* Another thread writes this after each parallel region, so it has a cache line to itself. */
     _Alignas(64) uint64_t idle_since;
@@ -109,6 +110,7 @@ struct guard {
     int error;
     bool holds_signals;
     signal_mask mask;
+    bool pauses_counters;
 };
 
 /* False if the thread was inside a guard already, so that it may hold a lock: then take none. guard_end is optional in

@@ -124,6 +124,7 @@ __attribute__((unused)) static const char *parse_choices(struct setting *setting
 }
 
 #define parse_text parse_path
+#define parse_names parse_path
 #define parse_other NULL
 
 static struct setting table[] = {

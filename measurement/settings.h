@@ -8,7 +8,7 @@
 
 typedef bool setting_flag;
 typedef uint64_t setting_size;
-typedef const char *setting_path, *setting_text, *setting_choice, *setting_choices, *setting_other;
+typedef const char *setting_path, *setting_names, *setting_text, *setting_choice, *setting_choices, *setting_other;
 
 extern struct settings {
 #define SETTING(type, field, ...) setting_##type field;

@@ -40,6 +40,11 @@ void print_installation(bool unused)
 #else
     print_fact("Call patching:", "no; the hooks of throttled functions return early");
 #endif
+#ifdef PAPI_FILE
+    print_fact("Counters:", "perf, getrusage, and PAPI from " PAPI_FILE);
+#else
+    print_fact("Counters:", "perf and getrusage; built without PAPI");
+#endif
     print_fact("Profiles:", "CUBE4");
     print_fact("Traces:", "OTF2 " OTF2_VERSION);
     print_fact("Format versions:", format(FILE_RUN " %d, snapshots %d", RUN_FORMAT_VERSION, SNAPSHOT_FORMAT_VERSION));

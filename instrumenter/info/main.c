@@ -14,6 +14,7 @@ static const struct topic {
 } topics[] = {
     {"config-vars", "--full", "the INSTR_* variables; --full explains each", print_variables},
     {"config-summary", NULL, "what this installation supports", print_installation},
+    {"counters", NULL, "what this machine can count", print_counters},
 };
 
 static void print_help(void)

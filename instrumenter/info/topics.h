@@ -7,3 +7,4 @@
 
 void print_variables(bool in_full);
 void print_installation(bool unused);
+void print_counters(bool unused);

@@ -10,6 +10,7 @@ enum { WIDTH = 80, INDENT = 15 };
 #define TYPE_size "a size"
 #define TYPE_path "a path"
 #define TYPE_text "text"
+#define TYPE_names "a comma-separated list of names"
 #define TYPE_choice "one of: "
 #define TYPE_choices "a comma-separated list of: "
 #define TYPE_other "text"

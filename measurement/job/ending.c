@@ -13,6 +13,7 @@
 #include "plugin_loader.h"
 #include "process/background.h"
 #include "process/signals.h"
+#include "resources/counting.h"
 #include "settings.h"
 
 #include <pthread.h>
@@ -158,6 +159,7 @@ static bool write_and_note(const struct transport *transport, enum ending ending
 
 void instr_job_finish(void)
 {
+    counting_catch_up();
     struct guard guard;
     if (phase_here() != PHASE_JOINED || !guard_begin_long(&guard))
         return;
@@ -180,6 +182,7 @@ void ending_foresee(const char *cause, enum outlook outlook)
     enum phase now = phase_here();
     if (now == PHASE_OFF || (outlook == OUTLOOK_POSSIBLE && is_foreseen()))
         return;
+    counting_catch_up();
     struct guard guard;
     guard_begin(&guard);
     if (outlook == OUTLOOK_CHOSEN && now >= PHASE_LEFT && !is_foreseen()) {
@@ -238,6 +241,7 @@ static void end_process(int status, void *unused)
     /* From a signal handler nothing more is safe: the program may have been stopped inside malloc. */
     const char *cause = peek(foreseen.is_certain) ? peek(foreseen.cause) : signal_being_handled();
     int error = errno;
+    counting_catch_up();
     locations_stop();
     if (cause)
         ending_foresee(cause, OUTLOOK_CERTAIN);

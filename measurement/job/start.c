@@ -16,6 +16,7 @@
 #include "process/originals.h"
 #include "process/signals.h"
 #include "regions.h"
+#include "resources/counting.h"
 #include "resources/energy.h"
 #include "resources/usage.h"
 #include "samples/samples.h"
@@ -26,7 +27,7 @@ static bool start_measuring(const struct filter *filter, struct problem *problem
     struct guard guard;
     guard_begin_long(&guard);
     plugin_locate();
-    bool has_directory = directory_open(furnish_directory, problem);
+    bool has_directory = counting_choose(problem) && directory_open(furnish_directory, problem);
     if (has_directory && filter) {
         regions_use_filter(filter);
         modules_use_filter(filter);
@@ -46,6 +47,7 @@ static bool start_measuring(const struct filter *filter, struct problem *problem
     saving_start();
     signals_watch();
     guard_end(&guard);
+    counting_start();
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "profile/tree.h"
 #include "profile/visits.h"
 #include "regions.h"
+#include "resources/counting.h"
 #include "settings.h"
 
 /* A stem's key is one more than the address of the stem that it interrupts. */
@@ -64,6 +65,7 @@ static uint64_t close_task(struct location *self, uint64_t time, uint64_t earlie
 {
     struct node *node = self->top;
     uint64_t ticks = time > node->start ? time - node->start : 0;
+    counting_step(self, time);
     count_piece(node, ticks, earlier, last);
     struct node *stub = tree_child(self, self->task_host, region_without_parameters(node->region));
     if (stub)

@@ -4,6 +4,7 @@
 #include "clock.h"
 #include "profile/visits.h"
 #include "regions.h"
+#include "resources/counting.h"
 #include "settings.h"
 
 enum {
@@ -66,7 +67,7 @@ static uint64_t sum_usages(const struct location *self)
 
 static void drop_cheap_functions(const struct location *self)
 {
-    uint64_t visit_cost = clock_read_cost() * 5 / 2;
+    uint64_t visit_cost = clock_read_cost() * 5 / 2 + 2 * counting_cost;
     bool is_costly = sum_usages(self) * visit_cost > clock_ticks_in(COSTLY);
     uint64_t least_visits = is_costly ? LEAST_VISITS_WHEN_COSTLY : LEAST_VISITS;
     uint64_t longest_mean = clock_ticks_in(LONGEST_MEAN);

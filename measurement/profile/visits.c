@@ -5,6 +5,7 @@
 #include "profile/throttle.h"
 #include "profile/tree.h"
 #include "regions.h"
+#include "resources/counting.h"
 #include "samples/samples.h"
 #include "settings.h"
 
@@ -15,6 +16,7 @@ static struct region *pause_region;
 
 inline __attribute__((always_inline)) void visit_open(struct location *self, struct node *node, uint64_t time)
 {
+    counting_step(self, time);
     if (settings.tracing)
         stream_enter(&self->stream, node->region_id, time);
     node_open(self, node, time);
@@ -22,6 +24,7 @@ inline __attribute__((always_inline)) void visit_open(struct location *self, str
 
 inline __attribute__((always_inline)) void visit_close(struct location *self, uint64_t time)
 {
+    counting_step(self, time);
     node_close(self, self->top, time);
     if (settings.tracing)
         stream_leave(&self->stream, time);
@@ -35,6 +38,7 @@ static void add_time_so_far(struct node *node, uint64_t time)
 
 void visit_suspend(struct location *self, uint64_t time)
 {
+    counting_step(self, time);
     add_time_so_far(self->top, time);
     publish(self->top, self->top->parent);
     if (settings.tracing)
@@ -171,8 +175,10 @@ void instr_parameter(const char *name, enum parameter_type type, const char *val
     if (!sibling)
         return;
     uint64_t now = clock_now();
-    if (node->has_children)
+    if (node->has_children) {
+        counting_step(self, 0);
         add_time_so_far(node, now);
+    }
     sibling->stack = node->stack;
     node_open(self, sibling, node->has_children ? now : node->start);
     INSTR_TRACE(PARAMETER, now, variant->id);
@@ -219,6 +225,7 @@ bool instr_branch_begin(instr_path path)
     if (!self || !path)
         return false;
     location_wake(self);
+    counting_step(self, 0);
     struct node *stem = tree_find(self, self->top, (uintptr_t)path);
     struct guard guard;
     if (unlikely(!stem) && guard_begin(&guard)) {

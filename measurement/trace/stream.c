@@ -7,6 +7,7 @@
 #include "job/identity.h"
 #include "job/upkeep.h"
 #include "location.h"
+#include "resources/counting.h"
 #include "settings.h"
 
 #include <string.h>
@@ -82,6 +83,9 @@ static bool take_chunk(struct stream *stream)
     stream->chunk = arena_allocate_lines(size + DEFERRED_WORDS * sizeof *stream->chunk);
     if (stream->chunk)
         stream->end = stream->chunk + size / sizeof *stream->chunk;
+    /* Its page faults would otherwise be counted as the program's. */
+    if (stream->chunk && counting_is_on)
+        memset(stream->chunk, 0, size);
     return stream->chunk;
 }
 

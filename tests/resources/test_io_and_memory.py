@@ -132,8 +132,6 @@ def test_what_mpi_does_inside_is_not_counted(work, mpi, env):
 def test_preloaded_into_a_plain_program(work):
     work.copy("resources/both.f90")
     work.run("gfortran", "both.f90", "-o", "plain")
-    libraries = " ".join(str(work.prefix / "lib/instr" / name)
-                         for name in ("libinstr-io.so", "libinstr-memory.so", "libinstr.so"))
-    profile = work.measure("./plain", env={"LD_PRELOAD": libraries})
+    profile = work.measure("instr-run", *BOTH, "./plain")
     assert traffic(work) == {"stream.dat": (2, 400000, 400000), "table.txt": (1, 0, 30)}
     assert sum(path.total("bytes_leaked") for path in profile.paths) == 80

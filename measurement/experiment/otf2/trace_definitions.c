@@ -238,6 +238,12 @@ static void write_files(struct catalogue *catalogue)
     }
 }
 
+static bool is_counter(const struct catalogue *catalogue, def_id metric)
+{
+    const char *description = string_at(catalogue->definitions, metric_at(catalogue->definitions, metric)->description);
+    return strncmp(description, COUNTER_MARK, strlen(COUNTER_MARK)) == 0;
+}
+
 static void write_metrics_and_parameters(struct catalogue *catalogue)
 {
     static const OTF2_ParameterType types[PARAMETER_TYPE_COUNT] = {
@@ -245,11 +251,13 @@ static void write_metrics_and_parameters(struct catalogue *catalogue)
     FOR_IDS(id, KIND_METRIC) {
         const struct metric_def *metric = metric_at(catalogue->definitions, id);
         WRITE(MetricMember, id, string_reference(metric->name), string_reference(metric->description),
-              OTF2_METRIC_TYPE_USER, OTF2_METRIC_ABSOLUTE_POINT, otf2_value_type(metric->type), OTF2_BASE_DECIMAL, 0,
-              string_reference(metric->unit));
+              is_counter(catalogue, id) ? OTF2_METRIC_TYPE_OTHER : OTF2_METRIC_TYPE_USER,
+              is_counter(catalogue, id) ? OTF2_METRIC_ACCUMULATED_START : OTF2_METRIC_ABSOLUTE_POINT,
+              otf2_value_type(metric->type), OTF2_BASE_DECIMAL, 0, string_reference(metric->unit));
     }
     FOR_IDS(id, KIND_METRIC)
-        WRITE(MetricClass, id, 1, &id, OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
+        WRITE(MetricClass, id, 1, &id, is_counter(catalogue, id) ? OTF2_METRIC_SYNCHRONOUS : OTF2_METRIC_ASYNCHRONOUS,
+              OTF2_RECORDER_KIND_CPU);
     FOR_IDS(id, KIND_PARAMETER_NAME) {
         const struct parameter_name_def *parameter = entry_at(catalogue->definitions, KIND_PARAMETER_NAME, id);
         WRITE(Parameter, id, string_reference(parameter->name), types[parameter->type]);
