@@ -44,6 +44,7 @@ class MadeProfile:
     dense: bool = False
     compressed: bool = False
     visits_type: str = "UINT64"
+    hosts: tuple = ()  # of each process; all are on "a" without it
 
     def __post_init__(self):
         self.calls = [call for root in self.roots for call in root.preorder()]
@@ -108,8 +109,10 @@ class MadeProfile:
             threads = "".join(f'<location Id="{sum(self.threads[:rank]) + thread}"><name>thread</name>'
                               f'<rank>{thread}</rank><type>thread</type></location>\n'
                               for thread in range(self.threads[rank]))
-            return (f'<locationgroup Id="{rank}"><name>MPI Rank {rank}</name><rank>{rank}</rank><type>process</type>\n'
+            text = (f'<locationgroup Id="{rank}"><name>MPI Rank {rank}</name><rank>{rank}</rank><type>process</type>\n'
                     f'{threads}</locationgroup>\n')
+            return (f'<systemtreenode Id="{rank + 1}"><name>node {self.hosts[rank]}</name><class>node</class>\n'
+                    f'{text}</systemtreenode>\n') if self.hosts else text
 
         return "".join([
             '<?xml version="1.0" encoding="UTF-8"?>\n<cube version="4.4">\n<metrics>\n',

@@ -4,9 +4,12 @@
 
 static int rank, size;
 
+/* The program's own bookkeeping is not recorded. */
 UNSEEN double over_ranks(double value, MPI_Op operation)
 {
-    PMPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, operation, MPI_COMM_WORLD);
+    MPI_Pcontrol(0);
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, operation, MPI_COMM_WORLD);
+    MPI_Pcontrol(1);
     return value;
 }
 
@@ -98,17 +101,33 @@ SEEN double iterate(char **arguments)
     return excess(first) + excess(second);
 }
 
+/* Prints the mean and the largest time outside MPI, and gives the run time. */
+SEEN double delays(void)
+{
+    double start = now(), useful = sound_work(repaired ? 900 : 150 + 300 * rank);
+    agree();
+    useful += sound_work(repaired ? 0 : 300 - 150 * rank);
+    agree();
+    double seconds = over_ranks(now() - start, MPI_MAX);
+    double mean = over_ranks(useful, MPI_SUM) / size, most = over_ranks(useful, MPI_MAX);
+    if (rank == 0)
+        printf("%f %f ", mean, most);
+    return seconds;
+}
+
 int main(int count, char **arguments)
 {
     MPI_Init(&count, &arguments);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    double cost;
+    double cost = over_ranks(0, MPI_MAX); /* the ranks start together */
     if (is_case(arguments, "messages")) {
         sound_work(repaired ? 200 : 30);
         cost = over_ranks(exchange(), MPI_MAX);
     } else if (is_case(arguments, "polling")) {
         cost = take_turns();
+    } else if (is_case(arguments, "delays")) {
+        cost = delays();
     } else if (is_case(arguments, "turns")) {
         int is_parallel = repaired;
         repaired = 1;

@@ -1,0 +1,25 @@
+"""The tutorial's example has the flaw that the tutorial finds, and the edit that it shows repairs it."""
+import re
+
+from harness.workspace import PROGRAMS
+from reporting import by, report
+
+ROOT = PROGRAMS.parent.parent
+
+
+def test_the_tutorials_repair(work):
+    flawed = (ROOT / "examples/mandelbrot.c").read_text()
+    old, new = re.search(r"^-(    return .*)\n\+(.*)$", (ROOT / "doc/tutorial.md").read_text(), re.MULTILINE).groups()
+    outputs = set()
+    for name, source in (("before", flawed), ("after", flawed.replace(old, new))):
+        (work / "mandelbrot.c").write_text(source)
+        work.run("instr", work.mpi("openmpi").cc, "-O2", "-g", "mandelbrot.c", "-o", "mandelbrot")
+        outputs.add(work.measure(*work.launcher("openmpi", 2), "./mandelbrot", 3, directory=name).process.stdout)
+    assert len(outputs) == 1
+
+    found = by("kind", report(work, "before")["findings"])["rank_imbalance"]
+    assert (found["call_path"][:13], found["rank"]) == ("main > render", 0)
+    before, after = (by("function", report(work, "flat", name)["functions"])["render"]["rank_imbalance_percent"]
+                     for name in ("before", "after"))
+    assert before > 80 and after < before - 10
+    assert "main > count_steps > MPI_Allreduce" in work.run("instr-report", "--diff", "before", "after").stdout
