@@ -15,6 +15,7 @@
 
 static struct rusage at_start;
 static char cpu_model[64];
+static unsigned launcher_cpus;
 
 /* The value of a line "name: value" of a file in /proc, or "". `start` has the newline before the name. */
 static const char *value_after(const char *text, const char *start)
@@ -59,11 +60,7 @@ static void find_model(void)
 }
 #endif
 
-void usage_start(void)
-{
-    syscall(SYS_getrusage, RUSAGE_SELF, &at_start);
-    find_model();
-}
+
 
 void placement_begin(struct placement *placement)
 {
@@ -73,6 +70,15 @@ void placement_begin(struct placement *placement)
 static long ask_cpus(pid_t thread, unsigned char *cpus)
 {
     return thread ? syscall(SYS_sched_getaffinity, thread, MOST_CPUS / 8, cpus) : -1;
+}
+
+void usage_start(void)
+{
+    syscall(SYS_getrusage, RUSAGE_SELF, &at_start);
+    find_model();
+    unsigned char cpus[MOST_CPUS / 8];
+    for (long size = ask_cpus(getppid(), cpus); size > 0;)
+        launcher_cpus += (unsigned)__builtin_popcount(cpus[--size]);
 }
 
 void placement_end(struct placement *placement)
@@ -122,6 +128,7 @@ void usage_write(instr_details details)
     instr_detail(details, DETAIL_NUMBER, "major_faults", now.ru_majflt - at_start.ru_majflt);
     instr_detail(details, DETAIL_NUMBER, "voluntary_switches", now.ru_nvcsw - at_start.ru_nvcsw);
     instr_detail(details, DETAIL_NUMBER, "involuntary_switches", now.ru_nivcsw - at_start.ru_nivcsw);
+    instr_detail(details, DETAIL_NUMBER, "launcher_cpus", launcher_cpus);
     instr_detail_text(details, "cpu_model", cpu_model);
     instr_detail(details, DETAIL_LIST, "thread_cpus", 0);
     FOR_LOCATIONS(location)

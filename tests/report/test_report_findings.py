@@ -1,4 +1,6 @@
 """Programs with planted flaws, which time their own cost, and profiles whose numbers are exact."""
+import os
+
 import pytest
 
 from harness.made_profile import Call
@@ -60,6 +62,22 @@ def test_a_planted_flaw_comes_first_and_its_twin_is_free_of_it(work, programs, s
 
     twin, _ = measure(work, programs, source, ranks, case, "repaired", directory="twin")
     assert not [each for each in twin["findings"] if each["kind"] == kind and each["call_path"].startswith(path)]
+
+
+def test_threads_bound_to_one_cpu(work, programs):
+    first, second = sorted(os.sched_getaffinity(0))[:2]
+    summary, (cost,) = measure(work, programs, "threads.c", 0, "crowd",
+                               env={"OMP_PLACES": f"{{{first}}}", "OMP_PROC_BIND": "true"})
+    found = summary["findings"][0]
+    assert (found["kind"], found["function"]) == ("shared_cpus", "crunch")
+    assert f"only use CPU {first};" in found["evidence"]
+    assert found["seconds"] == pytest.approx(cost, rel=0.15)
+    assert [row["cpus"] for row in report(work, "threads", "experiment")["threads"]] == [str(first)] * 2
+    assert summary["job"]["memory_bytes"] > 1e6 and summary["job"]["cpu_seconds"] > 0.25
+
+    twin, _ = measure(work, programs, "threads.c", 0, "crowd", directory="twin",
+                      env={"OMP_PLACES": f"{{{first}}},{{{second}}}", "OMP_PROC_BIND": "true"})
+    assert "shared_cpus" not in by("kind", twin["findings"])
 
 
 def test_phases_that_cancel_out_in_the_totals_are_each_found(work, programs):

@@ -10,7 +10,7 @@ import unicodedata
 
 import pytest
 
-from harness.made_profile import Call, hybrid_job
+from harness.made_profile import Call, MadeProfile, hybrid_job
 from harness.workspace import PROGRAMS
 from reporting import HOSTILE_NAMES, by, mpi, program, report
 
@@ -79,9 +79,10 @@ def test_a_tasks_time_counts_once(work):
 
     barrier = Call("!$omp implicit barrier @a.c:9", 1, 0.5, [task(3.0)], "openmp", role="implicit barrier")
     profile = program(Call("!$omp parallel @a.c:1", 1, 0.5, [barrier], "openmp", role="parallel"), threads=(2,))
-    profile.roots[0].children.append(Call("TASKS", 0, 0, [task(1.0, Call("leaf", 4, 2.0))], "openmp", role="artificial"))
-    profile.roots[0].time = -3.0  # the format leaves TASKS out of the root's time
-    summary = report(work, profile.write(work / "p.cubex"))
+    (root,) = profile.roots
+    root.children.append(Call("TASKS", 0, 0, [task(1.0, Call("leaf", 4, 2.0))], "openmp", role="artificial"))
+    root.time = -3.0  # the format leaves TASKS out of the root's time
+    summary = report(work, MadeProfile([root], (2,)).write(work / "p.cubex"))
     assert {share: value["seconds"] for share, value in summary["time"].items() if value["seconds"]} == {
         "computation": 7, "openmp": 1}
     view = report(work, "openmp", "p.cubex")

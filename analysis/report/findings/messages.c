@@ -68,8 +68,10 @@ static double messages_at(const struct study *study, def_id id, const double *by
 
 static void add_small_messages(struct waste *waste, const struct study *study, def_id caller, const double *bytes)
 {
-    /* Of a call that takes longer, the rest is waiting, which larger messages would not shorten. */
+    /* Of a call that takes longer, the rest is taken for waiting, which larger messages would not shorten. But no rank
+     * can wait for the others' work longer than that takes in all. */
     const double longest_call = 10 * MICROSECOND;
+    double all_work = study->mpi.parallel * study->run_seconds * study->rank_count;
     double messages = 0, volume = 0;
     FOR_CHILDREN(id, study, caller) {
         messages += is_blocking_collective(&study->paths[id]) ? 0 : messages_at(study, id, bytes);
@@ -80,8 +82,10 @@ static void add_small_messages(struct waste *waste, const struct study *study, d
         bool is_small = is_blocking_collective(path) ? bytes[id] < SMALL_MESSAGE_BYTES * messages_at(study, id, bytes)
                                                      : volume < SMALL_MESSAGE_BYTES * messages;
         if (is_small && is_transfer(path) && path->visits >= (double)MANY_CALLS * path->visitors && path->visits > 0)
-            waste_add(waste, study, id, ratio(path->visits * longest_call, path->self.sum),
-                      smaller(longest_call, path->self.sum / path->visits));
+            waste_add(
+                waste, study, id,
+                larger(ratio(path->visits * longest_call, path->self.sum), 1 - ratio(all_work, path->self.elapsed.max)),
+                smaller(longest_call, path->self.sum / path->visits));
     }
 }
 
@@ -152,10 +156,14 @@ static void use_measured_waits(const struct search *search, const double *second
         transfers += seconds[id] * (1 - smaller(1, ratio(study->waits[id], study->paths[id].self.sum)));
         causes[id] = study->delay_costs[id] / study->thread_slots;
     }
-    for (size_t i = 0; i < search->found.count; i++)
-        if (search->found.items[i].kind <= FINDING_SLOW_NODE)
-            FOR_SUBTREE(id, study, search->found.items[i].path)
-                causes[id] = 0;
+    for (size_t i = 0; i < search->found.count; i++) {
+        const struct finding *earlier = &search->found.items[i];
+        double within = 0;
+        FOR_SUBTREE(id, study, earlier->path)
+            within += causes[id];
+        FOR_SUBTREE(id, study, earlier->path)
+            causes[id] *= earlier->kind <= FINDING_SLOW_NODE ? larger(0, 1 - ratio(earlier->seconds, within)) : 1;
+    }
     struct focus cause = focus_of(study, causes);
     const char *split = text_of("In the trace, %s of it is waiting and %s is transfer",
                                 seconds_text(larger(0, finding->seconds - transfers)),
@@ -189,7 +197,8 @@ void find_communication(struct search *search)
             in_mpi += seconds[id] = (1 - search->explained[id]) * study->paths[id].self.elapsed.mean;
         call = seconds[id] > seconds[call] ? id : call;
     }
-    double cost = in_mpi - larger(0, seconds_lost_to_imbalance(search)), wait = waiting_in(study, call);
+    double uneven = larger(0, seconds_lost_to_imbalance(search));
+    double cost = in_mpi - uneven - search->seconds_without_cpu, wait = waiting_in(study, call);
     if (cost >= 2 * search->least_seconds) {
         def_id place = focus_of(study, seconds).path;
         const char *parts = parts_text(study, place, seconds);
@@ -199,7 +208,7 @@ void find_communication(struct search *search)
             cost,
             text_of("Waiting and transfers in %s", study->paths[place].brief),
             text_of("A rank spends %s in MPI, and uneven totals of work explain %s.%s%s", seconds_text(in_mpi),
-                    cost > 0.98 * in_mpi ? "none of it" : text_of("only %s", seconds_text(in_mpi - cost)), parts,
+                    uneven < in_mpi / 50 ? "none of it" : text_of("only %s", seconds_text(uneven)), parts,
                     isnan(wait)
                         ? ""
                         : text_of(" About %s of the time in %s is waiting for late ranks.",

@@ -63,7 +63,8 @@ static void weigh_region(struct search *search, def_id region, struct losses *lo
     double behind_locks = smaller(team->locks, larger(0, team->waiting - team->useful_excess));
     share_lock_loss(search->study, region, team->locks + behind_locks, losses->locks);
     double changing_wait = team->waiting - team->steady_wait - longest_barrier * team->barriers;
-    double wait = team->steady_wait + (changing_wait > team->elapsed / 10 ? changing_wait : 0);
+    double wait = team->steady_wait +
+                  (changing_wait > team->elapsed / 10 && search->seconds_without_cpu == 0 ? changing_wait : 0);
     losses->imbalance[region] = larger(0, wait - behind_locks - team->mpi * (team->threads - 1));
 }
 

@@ -18,18 +18,18 @@ enum share { SHARES(SHARE_ID) SHARE_COUNT, SHARE_NONE = SHARE_COUNT };
 extern const char *const share_keys[SHARE_COUNT], *const share_words[SHARE_COUNT];
 
 /* (name, its share) */
-#define ACTIVITIES(ROW)                                                  \
-    ROW(COMPUTATION, COMPUTATION)                                        \
-    ROW(ALLOCATION, COMPUTATION)                                         \
-    ROW(IO, IO)                                                          \
-    ROW(MPI, MPI)                                                        \
-    ROW(OPENMP_WAIT, OPENMP) /* barriers and taskwait */                 \
-    ROW(OPENMP_LOCK, OPENMP)                                             \
-    ROW(OPENMP_MANAGEMENT, OPENMP)                                       \
-    ROW(PTHREAD_LOCK, PTHREAD)                                           \
-    ROW(PTHREAD_WAIT, PTHREAD)                                           \
-    ROW(MEASUREMENT, MEASUREMENT)                                        \
-    ROW(UNCOUNTED, NONE) /* MPI's start and end, and recording paused */ \
+#define ACTIVITIES(ROW)                                                         \
+    ROW(COMPUTATION, COMPUTATION)                                               \
+    ROW(ALLOCATION, COMPUTATION)                                                \
+    ROW(IO, IO)                                                                 \
+    ROW(MPI, MPI)                                                               \
+    ROW(OPENMP_WAIT, OPENMP) /* barriers and taskwait */                        \
+    ROW(OPENMP_LOCK, OPENMP)                                                    \
+    ROW(OPENMP_MANAGEMENT, OPENMP)                                              \
+    ROW(PTHREAD_LOCK, PTHREAD)                                                  \
+    ROW(PTHREAD_WAIT, PTHREAD)                                                  \
+    ROW(MEASUREMENT, MEASUREMENT)                                               \
+    ROW(UNCOUNTED, NONE) /* an MPI job's start and end, and recording paused */ \
     ROW(TASK_STUB, NONE) /* where a task ran; its time counts under TASKS */
 
 #define ACTIVITY_ID(name, share) ACTIVITY_##name,

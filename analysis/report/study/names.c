@@ -106,6 +106,17 @@ static void select_subtree(struct study *study)
         give_up("%s has no function or call path '%s'; the view 'flat' lists the names", study->source, wanted);
 }
 
+/* What an MPI program does outside `main` is part of its start and end. */
+static void discount_start_up(struct study *study)
+{
+    if (!study->has_mpi || !has_role(study->paths, "artificial"))
+        return;
+    FOR_CHILDREN(id, study, 0)
+        if (starts_with(study->paths[id].name, "MPI_") || study->paths[id].team != NO_ID) /* `main` has no hooks */
+            return;
+    study->paths->activity = study->paths->function->activity = ACTIVITY_UNCOUNTED;
+}
+
 void describe_paths(struct study *study)
 {
     const struct definitions *definitions = study->definitions;
@@ -141,6 +152,7 @@ void describe_paths(struct study *study)
             path->parent != NO_ID && !holds_tasks(study, &study->paths[path->parent]))
             path->activity = ACTIVITY_TASK_STUB;
     }
+    discount_start_up(study);
     select_subtree(study);
 }
 

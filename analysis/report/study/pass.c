@@ -111,10 +111,12 @@ static const double *measure_times(struct pass *pass, def_id id)
         give_up("%s: damaged: the time of '%s' is not a number", study->source, path->name);
     path->elapsed_total = below->callees ? distribution_of(study, pass->total).elapsed : own.elapsed;
     bool is_flat = study->thread_count == study->rank_count;
-    if (is_among(path->activity, ONLY(MPI) | ONLY(UNCOUNTED))) {
-        add_to(pass, &below->mpi, self);
-    } else {
+    bool is_work = !is_among(path->activity, ONLY(MPI) | ONLY(UNCOUNTED));
+    if (is_work)
         path->own_work = is_flat ? own.ranks : primary_spread(study, self);
+    else
+        add_to(pass, &below->mpi, self);
+    if (is_work || below->callees) {
         path->work = is_flat && !below->mpi
                          ? path->elapsed_total
                          : primary_spread(study, difference(pass, pass->total, below->mpi, pass->scratch));

@@ -1,6 +1,8 @@
 #include "job.h"
 
+#include "cpus.h"
 #include "names.h"
+#include "rows.h"
 #include "scripts.h"
 #include "tallies.h"
 #include "views.h"
@@ -8,6 +10,41 @@
 
 #include <stdlib.h>
 #include <string.h>
+
+static double metric_total(const struct study *study, const char *name)
+{
+    if (cubex_metric(study->experiment.profile, name) == NO_ID)
+        return NAN;
+    double *values = new_path_values(study, name), total = 0;
+    FOR_PATHS(id, study)
+        total += values[id];
+    free(values);
+    return total;
+}
+
+/* A sum is null unless all of its parts are known. */
+static void add_resources(const struct study *study, json_t *hosts, json_t *job)
+{
+    double memory = 0, most_memory = 0, cpu_seconds = 0, joules = 0;
+    FOR_RANKS(rank, study) {
+        memory += resource_of(rank, "peak_memory_bytes");
+        most_memory = larger(most_memory, resource_of(rank, "peak_memory_bytes"));
+        cpu_seconds += cpu_seconds_of(rank);
+    }
+    const char *host;
+    json_t *unused;
+    json_object_foreach(hosts, host, unused) {
+        const json_t *energy = json_object_get(json_object_get(study->experiment.run, "energy"), host);
+        joules += energy ? number_in(energy, "joules") : NAN;
+    }
+    json_object_update_new(
+        job, json_pack("{so so so so so so sO?}", "cpu_seconds", json_number(cpu_seconds), "memory_bytes",
+                       json_number(memory), "most_memory_bytes", json_number(isnan(memory) ? NAN : most_memory),
+                       "energy_joules", json_number(joules), "io_bytes_read",
+                       json_number(metric_total(study, "io_bytes_read")), "io_bytes_written",
+                       json_number(metric_total(study, "io_bytes_written")), "cpu_model",
+                       json_object_get(json_object_get(study->ranks->details, "resources"), "cpu_model")));
+}
 
 static json_t *json_job(const struct study *study)
 {
@@ -23,6 +60,7 @@ static json_t *json_job(const struct study *study)
                   creator ? json_clean_text(creator) : json_null(), "ranks", (int)study->rank_count, "threads",
                   (int)study->thread_count, "hosts", (json_int_t)json_object_size(hosts), "wall_seconds",
                   json_number(study->wall_seconds), "run_seconds", json_number(study->run_seconds));
+    add_resources(study, hosts, job);
     json_decref(hosts);
     return job;
 }
@@ -83,6 +121,12 @@ static json_t *json_overhead(const struct study *study)
 json_t *new_job_figures(const struct study *study)
 {
     json_t *notes = json_array();
+    struct crowd crowd = worst_crowd(study);
+    if (crowd.first && !crowd.is_bound && crowd.lost_seconds > study->run_seconds / 10)
+        json_array_append_new(
+            notes, json_clean_text(text_of("%s share %s on %s. That in itself makes them wait for each other.",
+                                           counted(crowd.threads, "thread"), counted(crowd.cpus, "CPU"),
+                                           study->ranks[crowd.first->rank].host)));
     const json_t *recorded = json_object_get(study->experiment.run, "notes");
     FOR_LIST(note, recorded)
         if (json_is_string(note))

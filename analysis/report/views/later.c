@@ -6,4 +6,4 @@
         (void)o;                                                                            \
         (void)t;                                                                            \
     }
-LATER(lines) LATER(io) LATER(memory) LATER(counters)
+LATER(lines) LATER(io) LATER(memory)

@@ -1,6 +1,7 @@
 /* The views of ranks and of threads. */
 #include "views.h"
 
+#include "cpus.h"
 #include "rows.h"
 
 #include <stdlib.h>
@@ -33,18 +34,26 @@ void ranks_view(const struct study *study, const struct view_options *options, s
     static const struct column columns[] = {
         {"rank", "Rank", CELL_INDEX, 0},
         {"threads", "Threads", CELL_COUNT, OPTIONAL},
-        SHARES(SHARE_COLUMN){"host", "Host", CELL_TEXT, OPTIONAL},
+        SHARES(SHARE_COLUMN){"peak_memory_bytes", "Memory", CELL_BYTES, 0},
+        {"host", "Host", CELL_TEXT, OPTIONAL},
+        {"cpu_seconds", "CPU time", CELL_SECONDS, OPTIONAL},
+        {"involuntary_switches", "Preempted", CELL_COUNT, OPTIONAL},
+        {"major_faults", "Major faults", CELL_COUNT, IF_ANY | OPTIONAL},
         {"status", "Status", CELL_TEXT, 0},
     };
     struct view_table *table = ADD_TABLE(tables, "ranks", "Ranks", columns);
-    table->note = "Times are means over a rank's threads, without MPI_Init and MPI_Finalize.";
+    table->note =
+        "Times are means over a rank's threads, without MPI_Init and MPI_Finalize. CPU time is the sum of all.";
     share_row *of_thread = new_shares(study);
     FOR_RANKS(rank, study) {
         share_row shares = {0};
         for (uint32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++)
             for (enum share share = 0; share < SHARE_COUNT; share++)
                 shares[share] += of_thread[i][share] / rank->thread_count;
-        ADD_ROW(table, NUMBER(rank->number), NUMBER(rank->thread_count), SHARES(SHARE_CELL) TEXT(rank->host),
+        ADD_ROW(table, NUMBER(rank->number), NUMBER(rank->thread_count),
+                SHARES(SHARE_CELL) NUMBER(resource_of(rank, "peak_memory_bytes")), TEXT(rank->host),
+                NUMBER(cpu_seconds_of(rank)), NUMBER(resource_of(rank, "involuntary_switches")),
+                NUMBER(resource_of(rank, "major_faults")),
                 TEXT(is_complete(study) ? NULL : run_text(rank->details, "status")));
     }
     free(of_thread);
@@ -54,14 +63,18 @@ void threads_view(const struct study *study, const struct view_options *options,
 {
     (void)options;
     static const struct column columns[] = {
-        {"rank", "Rank", CELL_INDEX, 0}, {"thread", "Thread", CELL_INDEX, 0}, SHARES(SHARE_COLUMN)};
+        {"rank", "Rank", CELL_INDEX, 0},
+        {"thread", "Thread", CELL_INDEX, 0},
+        SHARES(SHARE_COLUMN){"cpus", "CPUs", CELL_TEXT, 0},
+    };
     struct view_table *table = ADD_TABLE(tables, "threads", "Threads", columns);
     table->note = "Times are without MPI_Init and MPI_Finalize. A worker is idle outside parallel regions.";
     share_row *of_thread = new_shares(study);
     for (uint32_t i = 0; i < study->thread_count; i++) {
         const struct thread *thread = &study->threads[i];
         const double *shares = of_thread[i];
-        ADD_ROW(table, NUMBER(study->ranks[thread->rank].number), NUMBER(thread->number), SHARES(SHARE_CELL));
+        ADD_ROW(table, NUMBER(study->ranks[thread->rank].number), NUMBER(thread->number),
+                SHARES(SHARE_CELL) TEXT(cpus_text(study, thread)));
     }
     free(of_thread);
 }

@@ -37,6 +37,27 @@ static void print_job(const struct study *study, const json_t *job)
                     experiment_status(&study->experiment)));
 }
 
+static void print_resources(const struct study *study, const json_t *job)
+{
+    const char *parts[3], *text = "";
+    size_t count = 0;
+    double read = number_in(job, "io_bytes_read"), written = number_in(job, "io_bytes_written");
+    double joules = number_in(job, "energy_joules");
+    if (number_in(job, "memory_bytes") > 0)
+        parts[count++] = text_of("%s of memory%s", bytes_text(number_in(job, "memory_bytes")),
+                                 study->rank_count > 1
+                                     ? text_of(", at most %s a rank", bytes_text(number_in(job, "most_memory_bytes")))
+                                     : "");
+    if (joules > 0)
+        parts[count++] = text_of("%s J at %s W", number_text(joules), number_text(ratio(joules, study->wall_seconds)));
+    if (read + written > 0)
+        parts[count++] = text_of("%s read, %s written", bytes_text(read), bytes_text(written));
+    for (size_t i = 0; i < count; i++)
+        text = text_of("%s%s%s", text, i ? "; " : "", parts[i]);
+    if (count)
+        print_wrapped("Resources", LABEL_WIDTH, PLAIN, text);
+}
+
 static void print_time(const json_t *time)
 {
     const char *text = "";
@@ -150,6 +171,7 @@ void print_summary(const struct study *study, const json_t *figures, const struc
 {
     enum { FINDINGS_IN_FULL = 3, MOST_FINDINGS = 6, MOST_NOTES = 3 };
     print_job(study, json_object_get(figures, "job"));
+    print_resources(study, json_object_get(figures, "job"));
     print_time(json_object_get(figures, "time"));
     print_efficiency(study, json_object_get(figures, "efficiency"));
     print_overhead(json_object_get(figures, "overhead"));

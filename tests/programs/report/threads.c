@@ -70,9 +70,26 @@ SEEN double tally(void)
     return now() - start - (seconds[0] + seconds[1]) / THREADS;
 }
 
+SEEN void crunch(void)
+{
+    double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.15;
+    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < end)
+        continue;
+}
+
+SEEN double crunch_together(void)
+{
+    double start = now();
+#pragma omp parallel num_threads(THREADS)
+    crunch();
+    return now() - start - 0.15;
+}
+
 int main(int count, char **arguments)
 {
     (void)count;
+    if (is_case(arguments, "crowd"))
+        return printf("%f\n", crunch_together()) < 0;
     int is_tiny = is_case(arguments, "regions") || is_case(arguments, "tasks");
 #pragma omp parallel num_threads(THREADS)
     sound_work(repaired ? 300 : is_tiny ? 15 : 60);

@@ -1,0 +1,114 @@
+#!/usr/bin/python3
+"""What instr-report and its page cost on large profiles and traces, and at a tenth of their size."""
+import argparse
+import array
+import os
+import pathlib
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+TESTS = pathlib.Path(__file__).resolve().parent.parent
+sys.path[:0] = [str(TESTS), str(TESTS / "report")]
+from browser import chromium, errors, settle  # noqa: E402
+from harness.made_profile import Call, MadeProfile, member  # noqa: E402
+
+
+def write_profile(path, ranks, threads, count):
+    """A random tree in which a tenth of the paths are MPI calls, and one function is imbalanced. Every row of the four
+    usual metrics is stored."""
+    chance, size = random.Random(1), ranks * threads
+    calls = [Call("main", children=[])]
+    for number in range(count - 2):
+        parent = chance.choice([call for call in chance.choices(calls, k=20) if call.paradigm != "mpi"] or calls[:1])
+        calls.append(Call("MPI_Allreduce", paradigm="mpi", role="all2all", file="MPI", parameters=("numeric",))
+                     if number % 10 == 9 else Call(f"kernel_{number % (count // 2)}", children=[], file="/src/a.c"))
+        parent.children.append(calls[-1])
+    root = Call("app", children=calls[:1], paradigm="measurement", role="artificial")
+    profile = MadeProfile([root], (threads,) * ranks, dense=True)
+    profile.metrics += [("min_time", "MINDOUBLE", "EXCLUSIVE"), ("max_time", "MAXDOUBLE", "EXCLUSIVE")]
+    noise = [1 + chance.random() / 50 for _ in range(size)]
+    heavy = [count / 5 * (location < threads) for location in range(size)]
+
+    def time_row(call):
+        below = call.preorder()
+        extra = heavy if any(each is calls[1] for each in below) else [0] * size
+        return array.array("d", [len(below) * factor + more for factor, more in zip(noise, extra)]).tobytes()
+
+    rows = [map(time_row, [root] + root.expansion()), [array.array("Q", [100] * size).tobytes()] * count,
+            *([array.array("d", [bound] * size).tobytes()] * count for bound in (0.009, 0.02))]
+    with open(path, "wb") as file:
+        for number, metric in enumerate(rows):
+            file.write(member(f"{number}.index", profile._index([])))
+            file.write(member(f"{number}.data", b"CUBEX.DATA" + b"".join(metric)))
+        file.write(member("anchor.xml", profile.anchor()) + bytes(1024))
+
+
+def cost(*command):
+    """CPU seconds and peak MB. The memory is measured in a small parent, as a child's counts its parent's."""
+    timed = subprocess.run(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                           check=True)
+    _, _, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    return usage.ru_utime + usage.ru_stime, int(timed.stderr.split()[-1]) / 1e3
+
+
+def response(driver, action):
+    start = time.perf_counter()
+    action()
+    settle(driver)
+    assert not errors(driver)
+    return f"{1e3 * (time.perf_counter() - start):.0f} ms"
+
+
+def make_page(report, experiment, page):
+    seconds, memory = cost(report, "--html", page, experiment)
+    print(f"  page: {seconds:.2f} s, {memory:.0f} MB of memory, {page.stat().st_size / 1e6:.1f} MB")
+
+
+def measure_profile(report, work, driver, ranks, threads, paths):
+    profile = work / "profile.cubex"
+    write_profile(profile, ranks, threads, paths)
+    print(f"{ranks} ranks of {threads} threads, {paths} call paths, {profile.stat().st_size / 1e6:.0f} MB")
+    pairs = [(cost("cat", profile)[0], *cost(report, profile)) for _ in range(5)]
+    read, summary, memory = map(statistics.median, zip(*pairs))
+    print(f"  summary: {summary:.3f} s, {summary / read:.1f} times cat's {read:.3f} s (goal 5), {memory:.0f} MB (goal 500)")
+    make_page(report, profile, work / "page.html")
+    driver.get("about:blank")
+    print("  in the browser: load", response(driver, lambda: driver.get((work / "page.html").as_uri())),
+          "- call tree", response(driver, lambda: driver.execute_script("location.hash = '#tree'")),
+          "- search", response(driver, lambda: driver.execute_script(
+              "search.value = 'kernel'; search.dispatchEvent(new Event('input'))")),
+          "- ranks", response(driver, lambda: driver.execute_script("location.hash = '#ranks'")))
+
+
+def measure_trace(report, write_trace, work, driver, events):
+    trace = work / f"trace-{events}"
+    subprocess.run([write_trace, trace, str(events), "8", "2", "4"], check=True, stdout=subprocess.DEVNULL)
+    write_profile(trace / "profile.cubex", 8, 2, 20)
+    print(f"A trace of {events:.0e} events, 8 ranks of 2 threads")
+    make_page(report, trace, work / "page.html")
+    driver.get("about:blank")
+    print("  in the browser: load", response(driver, lambda: driver.get(f"{(work / 'page.html').as_uri()}#timeline")),
+          "- zoom", response(driver, lambda: driver.execute_script(
+              "lanes.dispatchEvent(new KeyboardEvent('keydown', {key: '+'}))")))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--prefix", required=True, type=pathlib.Path, help="where instr is installed")
+    report = parser.parse_args().prefix.resolve() / "bin/instr-report"
+    with tempfile.TemporaryDirectory() as directory, chromium() as driver:
+        work = pathlib.Path(directory)
+        for size in ((4096, 1, 5000), (512, 8, 5000), (4096, 1, 500), (410, 1, 5000)):
+            measure_profile(report, work, driver, *size)
+        subprocess.run(["cc", "-O2", TESTS / "bench/write_trace.c", "-o", work / "write_trace", "-lopen-trace-format2"],
+                       check=True)
+        for events in (10**6, 10**7):
+            measure_trace(report, work / "write_trace", work, driver, events)
+
+
+if __name__ == "__main__":
+    main()
