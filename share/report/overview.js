@@ -50,7 +50,8 @@ function efficiencyCard() {
 
 function findingItem(finding) {
   const source = finding.file ? ` (${finding.file.split("/").pop()}${finding.line ? `:${finding.line}` : ""})` : "";
-  const part = {threads: "ranks"}[finding.view] ?? finding.view;
+  const view = {threads: "ranks"}[finding.view] ?? finding.view;
+  const part = data.views[view].tables.some(table => table.rows.length) ? view : "flat";
   const target = part === "ranks" && finding.rank !== null ? `#ranks/${finding.rank}` : `#${part}`;
   const kind = finding.severity === "hint" ? "" : finding.percent >= 15 ? "poor" : "fair";
   return element("li.finding", {},

@@ -18,7 +18,8 @@ def programs(new_workspace):
             work = new_workspace()
             compiler = work.mpi("openmpi").cc if source in ("ranks.c", "hybrid.c") else "gcc"
             flags = {"threads.c": ["-fopenmp"], "hybrid.c": ["-fopenmp"], "pthreads.c": ["-pthread"]}.get(source, [])
-            built[source] = build(work, compiler, source, *flags)
+            options = ["--io", "--memory"] if source == "serial.c" else []
+            built[source] = build(work, compiler, source, *flags, options=options)
         return built[source]
     return get
 
@@ -50,6 +51,10 @@ def line_of(source, text):
     ("threads.c", 0, "lock", "lock_contention", "main > tally > !$omp parallel", "the lock"),
     ("pthreads.c", 0, "imbalance", "thread_imbalance", "THREADS > search_part", "*search_part"),
     ("pthreads.c", 0, "lock", "lock_contention", "THREADS > log_part > pthread_mutex_lock", "*log_part"),
+    ("serial.c", 0, "writes", "small_io", "main > save_values", "double save_values"),
+    ("serial.c", 0, "allocation", "allocation", "main > make_buffers", "double make_buffers"),
+    ("serial.c", 0, "function", "dominant_function", "main > factorise", "double factorise"),
+    ("serial.c", 0, "line", "dominant_line", "main > sum_series", "the hot line"),
 ])
 def test_a_planted_flaw_comes_first_and_its_twin_is_free_of_it(work, programs, source, ranks, case, kind, path, line):
     summary, (cost,) = measure(work, programs, source, ranks, case)
@@ -78,6 +83,39 @@ def test_threads_bound_to_one_cpu(work, programs):
     twin, _ = measure(work, programs, "threads.c", 0, "crowd", directory="twin",
                       env={"OMP_PLACES": f"{{{first}}},{{{second}}}", "OMP_PROC_BIND": "true"})
     assert "shared_cpus" not in by("kind", twin["findings"])
+
+
+def test_slow_io(work, programs):
+    os.mkfifo(work / "mesh")
+    with work.start("sh", "-c", "exec >mesh; sleep 0.4; head -c 1048576 /dev/zero"):
+        summary, (cost,) = measure(work, programs, "serial.c", 0, "reads")
+    found = summary["findings"][0]
+    assert (found["kind"], found["call_path"]) == ("slow_io", "main > load_mesh")
+    assert found["seconds"] == pytest.approx(cost, rel=0.15)
+
+    (work / "mesh").unlink()
+    (work / "mesh").write_bytes(bytes(1 << 20))
+    twin, _ = measure(work, programs, "serial.c", 0, "reads", "repaired", directory="twin")
+    assert "slow_io" not in by("kind", twin["findings"])
+    view = report(work, "io", "twin")
+    assert by("call_path", view["calls"])["main > load_mesh > read"]["bytes_read"] == 1 << 20
+    (mesh,) = (row for row in view["files"] if row["file"].endswith("mesh"))
+    assert (mesh["opens"], mesh["bytes_read"], twin["job"]["io_bytes_read"]) == (1, 1 << 20, 1 << 20)
+    assert by("up_to_bytes", view["sizes"])[1 << 16]["reads"] == 16
+
+
+def test_the_views_of_lines_memory_and_counters(work, programs):
+    measure(work, programs, "serial.c", 0, "line", directory="hot")
+    line = report(work, "lines", "hot")["lines"][0]
+    assert line["code"].endswith("/* the hot line */") and line["percent"] > 80
+
+    measure(work, programs, "serial.c", 0, "allocation", "repaired", env={"INSTR_METRIC_RUSAGE": "ru_minflt"})
+    row = by("call_path", report(work, "memory", "experiment")["allocations"])["main > make_buffers"]
+    assert (row["allocated_bytes"], row["leaked_bytes"]) == (sum(2000 + 16 * i for i in range(256)), 0)
+    view = report(work, "counters", "experiment")
+    counts, rates = (by("function", view[table])["make_buffers"] for table in ("counts", "rates"))
+    assert counts["ru_minflt"] > 100
+    assert rates["ru_minflt_per_second"] == pytest.approx(counts["ru_minflt"] / counts["self_seconds"])
 
 
 def test_phases_that_cancel_out_in_the_totals_are_each_found(work, programs):

@@ -89,12 +89,23 @@ def test_a_tasks_time_counts_once(work):
     assert (view["regions"][0]["useful_percent"], view["tasks"][0]["seconds_per_task"]) == (87.5, 0.75)
 
 
+def test_counters_give_derived_rates(work):
+    kernel = Call("kernel", 1, 2.0)
+    profile = program(kernel)
+    for name, count in (("PAPI_TOT_INS", 3000), ("PAPI_TOT_CYC", 2000)):
+        profile.metrics.append((name, "UINT64", "EXCLUSIVE"))
+        for call in profile.calls:
+            setattr(call, name, count if call is kernel else 0)
+    (row,) = report(work, "counters", profile.write(work / "p.cubex"))["rates"]
+    assert (row["instructions_per_cycle"], row["PAPI_TOT_CYC_per_second"]) == (1.5, 1000)
+
+
 @pytest.mark.parametrize("view", VIEWS)
 def test_every_view_agrees_in_json_and_csv_and_fits_the_screen(work, job, view):
     document = report(work, view, job)
     assert (document["format_version"], document["view"], document["status"]) == (1, view, "complete")
     for key, rows in document.items():
-        if isinstance(rows, list) and key != "notes":
+        if isinstance(rows, list) and key not in ("notes", "sampled"):
             table = list(csv.DictReader(io.StringIO(work.run("instr-report", view, "--csv", "--table", key, job).stdout)))
             assert len(table) == len(rows)
             for line, row in zip(table, rows):

@@ -7,9 +7,9 @@
 const char *const finding_keys[] = {FINDING_KINDS(FINDING_KEY)}, *const finding_views[] = {FINDING_KINDS(FINDING_VIEW)};
 
 static void (*const detectors[])(struct search *) = {
-    find_shared_cpus,   find_polling,       find_small_messages, find_io,
-    find_team_flaws,    find_pthread_flaws, find_serial_code,    find_rank_imbalance,
-    find_communication, find_dominant_code,
+    find_shared_cpus,    find_polling,       find_small_messages, find_io,
+    find_allocation,     find_team_flaws,    find_pthread_flaws,  find_serial_code,
+    find_rank_imbalance, find_communication, find_dominant_code,
 };
 
 static int by_falling_cost(const void *left, const void *right)

@@ -42,11 +42,13 @@ static json_t *json_table(const struct view_table *table, const uint32_t *places
         json_array_append_new(rows, json_array());
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
+        bool is_file_name = column->type == CELL_PATH && strcmp(column->key, "file") == 0;
         if (!is_prose && !is_shown(table, i))
             continue;
         json_array_append_new(columns, json_pack("{so so ss sb}", "key", json_clean_text(column->key), "title",
-                                                 json_clean_text(column->title), "type", types[column->type],
-                                                 "isEstimate", column->flags & ESTIMATED));
+                                                 json_clean_text(column->title), "type",
+                                                 types[is_file_name ? CELL_TEXT : column->type], "isEstimate",
+                                                 column->flags & ESTIMATED));
         for (size_t row = 0; row < table->row_count; row++) {
             const struct cell *cell = cell_at(table, row, i);
             json_array_append_new(json_array_get(rows, row), cell->study ? json_integer(places[(def_id)cell->number])

@@ -89,7 +89,7 @@ static void add_rank(const struct study *study, const struct rank *rank, struct 
 static struct crowd crowd_in(const struct study *study, const struct cpu_set *sets, size_t count,
                              const struct cpu_set *outer)
 {
-    const double longest_preemption = 0.1; /* time off the CPU beyond that is sleep */
+
     struct crowd crowd = {outer->first, 0, outer->cpus,
                           outer->cpus < resource_of(&study->ranks[outer->first->rank], "launcher_cpus"), 0};
     double off_cpu = 0, preemptions = 0;
@@ -100,7 +100,7 @@ static struct crowd crowd_in(const struct study *study, const struct cpu_set *se
             preemptions += set->preemptions;
         }
     }
-    crowd.lost_seconds = larger(0, smaller(off_cpu, preemptions * longest_preemption)) / crowd.threads;
+    crowd.lost_seconds = larger(0, smaller(off_cpu, preemptions * LONGEST_PREEMPTION)) / crowd.threads;
     return crowd.threads > crowd.cpus ? crowd : (struct crowd){0};
 }
 

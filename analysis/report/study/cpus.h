@@ -3,6 +3,9 @@
 
 #include "study.h"
 
+/* In seconds. Time off the CPU beyond this much for each preemption is taken for sleep. */
+#define LONGEST_PREEMPTION 0.1
+
 /* A figure among a rank's resources, or NaN. */
 double resource_of(const struct rank *rank, const char *key);
 double cpu_seconds_of(const struct rank *rank);

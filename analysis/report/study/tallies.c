@@ -28,16 +28,27 @@ static bool is_key(const char *name, const char *const *keys)
     return *keys;
 }
 
-static void add_entry(json_t *sum, const json_t *entry, const char *const *keys, const struct rank *rank)
+static void add_members(json_t *sum, const json_t *entry, const char *const *keys)
 {
     const char *name;
     json_t *value;
     json_object_foreach((json_t *)entry, name, value) {
-        if (json_is_number(value) && !is_key(name, keys))
-            add_number(sum, name, json_number_value(value));
-        else
+        if (is_key(name, keys) || !(json_is_number(value) || json_is_object(value))) {
             json_object_set(sum, name, value);
+        } else if (json_is_number(value)) {
+            add_number(sum, name, json_number_value(value));
+        } else {
+            json_t *inner = json_object_get(sum, name);
+            inner = json_is_object(inner) ? json_copy(inner) : json_object();
+            add_members(inner, value, keys);
+            json_object_set_new(sum, name, inner);
+        }
     }
+}
+
+static void add_entry(json_t *sum, const json_t *entry, const char *const *keys, const struct rank *rank)
+{
+    add_members(sum, entry, keys);
     if (!json_object_get(sum, "last_rank") || number_in(sum, "last_rank") != rank->number) {
         add_number(sum, "ranks", 1);
         json_object_set_new(sum, "last_rank", json_integer(rank->number));
@@ -52,9 +63,12 @@ static void add_entry(json_t *sum, const json_t *entry, const char *const *keys,
 
 json_t *new_tally(const struct study *study, const char *list, const char *const *keys)
 {
+    const char *dot = strchr(list, '.');
     json_t *sums = json_array(), *by_identity = json_object();
     FOR_RANKS(rank, study) {
-        const json_t *entries = json_object_get(rank->details, list);
+        const json_t *entries =
+            dot ? json_object_get(json_object_getn(rank->details, list, (size_t)(dot - list)), dot + 1)
+                : json_object_get(rank->details, list);
         FOR_LIST(entry, entries) {
             char *identity = new_identity(entry, keys);
             json_t *sum = json_object_get(by_identity, identity);

@@ -3,9 +3,9 @@
 
 #include "study.h"
 
-/* The entries of `list` that agree in the members named in `keys`, which ends in NULL, become one. Its numbers are
- * the sums, and it gains "ranks", the number of ranks that have it, and "most_seconds" and "most_rank" from the entry
- * with the largest "seconds". Gives a list that the caller releases. */
+/* The entries of `list`, such as "files" or "samples.lines", that agree in the members named in `keys`, which ends in
+ * NULL, become one. Its numbers are the sums, and it gains "ranks", the number of ranks that have it, and
+ * "most_seconds" and "most_rank" from the entry with the largest "seconds". Gives a list that the caller releases. */
 json_t *new_tally(const struct study *study, const char *list, const char *const *keys);
 
 static inline double number_in(const json_t *object, const char *key)

@@ -3,6 +3,7 @@
 #include "cpus.h"
 #include "names.h"
 #include "rows.h"
+#include "samples.h"
 #include "scripts.h"
 #include "tallies.h"
 #include "views.h"
@@ -118,6 +119,28 @@ static json_t *json_overhead(const struct study *study)
                      json_number(100 * ratio(seconds, study->run_seconds)), "throttled", throttled);
 }
 
+static json_t *json_sampled(const struct study *study)
+{
+    enum { MOST_FUNCTIONS = 4, LEAST_HITS = 10 };
+    json_t *top = json_array(), *all = new_tally(study, "samples.functions", (const char *[]){"function", NULL});
+    double *hits = NEW(double, json_array_size(all));
+    FOR_LIST(entry, all)
+        hits[entry_index] = number_in(entry, "hits");
+    size_t *order = falling_order(hits, json_array_size(all));
+    for (size_t i = 0;
+         !study->selection->subtree && i < json_array_size(all) && i < MOST_FUNCTIONS && hits[order[i]] >= LEAST_HITS;
+         i++) {
+        const json_t *entry = json_array_get(all, order[i]);
+        json_array_append_new(top,
+                              json_pack("{ss so}", "function", run_text(entry, "function"), "percent",
+                                        json_number(100 * ratio(number_in(entry, "seconds"), sampled_seconds(study)))));
+    }
+    free(hits);
+    free(order);
+    json_decref(all);
+    return top;
+}
+
 json_t *new_job_figures(const struct study *study)
 {
     json_t *notes = json_array();
@@ -135,8 +158,9 @@ json_t *new_job_figures(const struct study *study)
         json_array_append_new(notes, json_clean_text(study->experiment.run_problem.text));
     if (study->analysis_problem)
         json_array_append_new(notes, json_clean_text(study->analysis_problem));
-    return json_pack("{so so so so so}", "job", json_job(study), "time", json_time(study), "efficiency",
-                     json_efficiency(study), "overhead", json_overhead(study), "notes", notes);
+    return json_pack("{so so so so so so}", "job", json_job(study), "time", json_time(study), "efficiency",
+                     json_efficiency(study), "overhead", json_overhead(study), "sampled", json_sampled(study), "notes",
+                     notes);
 }
 
 void add_findings(const struct study *study, struct tables *tables)

@@ -4,8 +4,8 @@
 #include "findings.h"
 #include "table.h"
 
-/* The members "job", "time", "efficiency", "overhead" and "notes" of the summary's JSON, which the screen and the page
- * show as well. What was not recorded is null. The caller releases it. */
+/* The members "job", "time", "efficiency", "overhead", "sampled" and "notes" of the summary's JSON, which the screen
+ * and the page show as well. What was not recorded is null. The caller releases it. */
 json_t *new_job_figures(const struct study *study);
 
 /* Their numbers as a table, for CSV, with names such as "job.ranks". */

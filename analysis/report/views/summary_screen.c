@@ -123,6 +123,17 @@ static void print_overhead(const json_t *overhead)
                 count ? text_of(" Throttled, so timed as part of the caller: %s.", list_text(names, named)) : ""));
 }
 
+/* The table books the time of throttled, inlined and library functions to their callers. */
+static void print_samples(const json_t *sampled)
+{
+    const char *text = "";
+    FOR_LIST(function, sampled)
+        text = text_of("%s%s%s %s", text, *text ? ", " : "", percent_text(number_in(function, "percent") / 100),
+                       fitted(short_name(run_text(function, "function")), 40, false));
+    if (*text)
+        print_wrapped("By samples", LABEL_WIDTH, PLAIN, text);
+}
+
 static void print_finding(const struct view_table *findings, size_t row, bool in_full)
 {
     const struct cell *cells = cell_at(findings, row, 0);
@@ -182,6 +193,7 @@ void print_summary(const struct study *study, const json_t *figures, const struc
         print_wrapped("Note", LABEL_WIDTH, FAIR, "MANIFEST.md has more notes.");
     putchar('\n');
     print_table(tables->items[1]);
+    print_samples(json_object_get(figures, "sampled"));
     putchar('\n');
     struct view_table *findings = tables->items[0];
     cut_table(findings, MOST_FINDINGS);
