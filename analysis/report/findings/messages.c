@@ -15,10 +15,11 @@ static bool polls(const struct path *path)
             strcmp(name, "MPI_Win_test") == 0 || strcmp(name, "MPI_Request_get_status") == 0);
 }
 
-/* What one rank of many loses holds up the job less than what all lose. */
-static double job_seconds(const struct study *study, struct spread lost)
+/* The mean over the ranks, but for one that the others may be waiting for. */
+static double job_seconds(const struct study *study, const struct waste *waste)
 {
-    return smaller(lost.max, lost.mean * study->rank_count / larger(1, study->rank_count - 1));
+    double ranks = study->rank_count;
+    return smaller(waste->elapsed.max, waste->elapsed.mean * (waste->threads < ranks ? ratio(ranks, ranks - 1) : 1));
 }
 
 void find_polling(struct search *search)
@@ -37,7 +38,7 @@ void find_polling(struct search *search)
         struct finding finding = {
             FINDING_POLLING,
             waste.path,
-            job_seconds(study, waste.elapsed),
+            job_seconds(study, &waste),
             text_of("Polling with %s in %s", study->paths[call].brief, study->paths[waste.path].brief),
             text_of("The ranks ask %s times whether a message has come. Rank %u spends %s on that.",
                     count_text(waste_total(&waste, study, NULL)), rank->number, seconds_text(waste.elapsed.max)),
@@ -116,7 +117,7 @@ void find_small_messages(struct search *search)
         struct finding finding = {
             FINDING_SMALL_MESSAGES,
             waste.path,
-            job_seconds(study, waste.elapsed),
+            job_seconds(study, &waste),
             text_of("A flood of small messages in %s", study->paths[waste.path].brief),
             text_of("%s MPI calls, led by %s, move %s a message on average. At that size each call costs the same, "
                     "whatever it carries.",

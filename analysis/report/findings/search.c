@@ -111,6 +111,8 @@ bool waste_is_large(struct waste *waste, const struct search *search)
         free(self);
     }
     waste->elapsed = distribution_of(study, sum).elapsed;
+    for (uint32_t i = 0; i < study->thread_count; i++)
+        waste->threads += sum[i] > waste->elapsed.max / 10;
     free(sum);
     return waste->elapsed.max >= search->least_seconds;
 }

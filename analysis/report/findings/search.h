@@ -39,6 +39,7 @@ struct waste {
     double *shares, *seconds; /* for each path; the seconds are means over the ranks */
     def_id path;              /* their focus */
     struct spread elapsed;    /* their sum in its subtree */
+    uint32_t threads;         /* that have a real part in it */
 };
 struct waste waste_begin(const struct study *study);
 

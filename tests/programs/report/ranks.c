@@ -123,7 +123,7 @@ int main(int count, char **arguments)
     double cost = over_ranks(0, MPI_MAX); /* the ranks start together */
     if (is_case(arguments, "messages")) {
         sound_work(repaired ? 200 : 30);
-        cost = over_ranks(exchange(), MPI_MAX);
+        cost = over_ranks(exchange(), MPI_SUM) / size;
     } else if (is_case(arguments, "polling")) {
         cost = take_turns();
     } else if (is_case(arguments, "delays")) {
