@@ -9,6 +9,7 @@ void find_shared_cpus(struct search *search)
 {
     const struct study *study = search->study;
     struct crowd crowd = worst_crowd(study);
+    search->is_oversubscribed = is_oversubscribed(study, crowd);
     if (!crowd.is_bound)
         return;
     double *seconds = NEW(double, study->path_count);

@@ -3,7 +3,8 @@
 
 #include "study.h"
 
-/* (name, key in JSON, the view that holds the evidence). The last two are hints, not flaws. */
+/* (name, key in JSON, the view that holds the evidence). Those up to SLOW_NODE are imbalance among ranks, those up to
+ * COMMUNICATION concern parallel work, and the last two are hints, not flaws. */
 #define FINDING_KINDS(ROW)                               \
     ROW(RANK_IMBALANCE, "rank_imbalance", "ranks")       \
     ROW(SLOW_RANK, "slow_rank", "ranks")                 \

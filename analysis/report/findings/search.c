@@ -14,6 +14,9 @@ bool report(struct search *search, struct finding finding)
         finding.file = source->file;
         finding.line = source->line;
     }
+    if (search->is_oversubscribed && finding.kind <= FINDING_COMMUNICATION && finding.kind != FINDING_SERIAL_CODE)
+        finding.advice =
+            text_of("First run with a CPU for each thread, as sharing them adds to this. %s", finding.advice);
     PUSH(&search->found, finding);
     return true;
 }

@@ -13,6 +13,7 @@ struct search {
     const struct study *study;
     double least_seconds; /* what costs less is not reported */
     struct findings found;
+    bool is_oversubscribed;
     double seconds_without_cpu; /* reported already; it shows as waiting, too */
     double *explained;          /* for each path, the share of its self time that a finding has priced already */
 };

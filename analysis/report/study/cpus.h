@@ -23,3 +23,9 @@ struct crowd {
 
 /* The one that loses the most time. A bound one comes before any other. */
 struct crowd worst_crowd(const struct study *study);
+
+/* Whether the job suffers from having more threads than the host has CPUs. */
+static inline bool is_oversubscribed(const struct study *study, struct crowd crowd)
+{
+    return crowd.first && !crowd.is_bound && crowd.lost_seconds > study->run_seconds / 10;
+}

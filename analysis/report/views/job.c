@@ -119,25 +119,30 @@ static json_t *json_overhead(const struct study *study)
                      json_number(100 * ratio(seconds, study->run_seconds)), "throttled", throttled);
 }
 
+/* Only computation counts: a runtime that spins while it waits would crowd out the rest. */
 static json_t *json_sampled(const struct study *study)
 {
-    enum { MOST_FUNCTIONS = 4, LEAST_HITS = 10 };
-    json_t *top = json_array(), *all = new_tally(study, "samples.functions", (const char *[]){"function", NULL});
-    double *hits = NEW(double, json_array_size(all));
-    FOR_LIST(entry, all)
-        hits[entry_index] = number_in(entry, "hits");
-    size_t *order = falling_order(hits, json_array_size(all));
-    for (size_t i = 0;
-         !study->selection->subtree && i < json_array_size(all) && i < MOST_FUNCTIONS && hits[order[i]] >= LEAST_HITS;
-         i++) {
-        const json_t *entry = json_array_get(all, order[i]);
-        json_array_append_new(top,
-                              json_pack("{ss so}", "function", run_text(entry, "function"), "percent",
-                                        json_number(100 * ratio(number_in(entry, "seconds"), sampled_seconds(study)))));
+    enum { MOST_FUNCTIONS = 4 };
+    const double least_seconds = 0.05;
+    struct sampled_list list = sampled_by_path(study);
+    json_t *top = json_array(), *firsts = json_object(); /* each function's first entry holds its sum */
+    double *seconds = NEW(double, list.count), all = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        const struct sampled *sampled = &list.items[i];
+        if (!study->paths[sampled->path].is_selected || !is_among(study->paths[sampled->path].activity, USEFUL))
+            continue;
+        if (!json_object_get(firsts, sampled->function))
+            json_object_set_new(firsts, sampled->function, json_integer((json_int_t)i));
+        seconds[json_integer_value(json_object_get(firsts, sampled->function))] += sampled->cpu_seconds;
+        all += sampled->cpu_seconds;
     }
-    free(hits);
+    size_t *order = falling_order(seconds, list.count);
+    for (size_t i = 0; i < list.count && i < MOST_FUNCTIONS && seconds[order[i]] >= least_seconds; i++)
+        json_array_append_new(top, json_pack("{ss so}", "function", list.items[order[i]].function, "percent",
+                                             json_number(100 * seconds[order[i]] / all)));
+    free(seconds);
     free(order);
-    json_decref(all);
+    json_decref(firsts);
     return top;
 }
 
@@ -145,7 +150,7 @@ json_t *new_job_figures(const struct study *study)
 {
     json_t *notes = json_array();
     struct crowd crowd = worst_crowd(study);
-    if (crowd.first && !crowd.is_bound && crowd.lost_seconds > study->run_seconds / 10)
+    if (is_oversubscribed(study, crowd))
         json_array_append_new(
             notes, json_clean_text(text_of("%s share %s on %s. That in itself makes them wait for each other.",
                                            counted(crowd.threads, "thread"), counted(crowd.cpus, "CPU"),
