@@ -75,11 +75,10 @@ function topFunctions() {
 }
 
 function remarks() {
-  const {notes, overhead: {throttled}, job} = data.figures;
+  const {overhead: {throttled}, job} = data.figures;
   const names = [...new Set(throttled.slice(0, 12).map(name => name.replace(/\(.*/, "")))].join(", ");
   const facts = [["Command", job.command?.join(" ")], ["Date", job.date], ["Measured by", job.creator], ["CPU", job.cpu_model],
-    ["Throttled", names && `${names}${throttled.length > 12 ? " and more" : ""}. Their time counts as their callers'.`],
-    ...notes.map(text => ["Note", text])];
+    ["Throttled", names && `${names}${throttled.length > 12 ? " and more" : ""}. Their time counts as their callers'.`]];
   return facts.some(([, text]) => text) && card("About this run", factList(facts));
 }
 
@@ -90,7 +89,7 @@ function overviewPart() {
   const list = findings.length
     ? [element("ol.findings", {}, findings.map(findingItem)), note("~ marks an estimate.")]
     : element("p.good", {}, "No known flaw costs 5% of the run or more.");
-  return {content: [tiles(), element("div.columns", {},
+  return {content: [tiles(), ...data.figures.notes.map(text => element("p.card.fair", {}, text)), element("div.columns", {},
     element("div.stack", {}, card("Findings, by the run time that could be won", list), remarks()),
     element("div.stack", {}, timeSplit(), efficiencyCard(), topFunctions()))]};
 }

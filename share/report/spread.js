@@ -10,7 +10,7 @@ function decodeSpread([min, mean, max, least, most, text]) {
 function drawThreadAxes(context, width, height, max) {
   const plot = {left: 62, width: width - 64, bottom: height - 22};
   plot.y = value => plot.bottom - (plot.bottom - 10) * Math.max(0, value) / (max || 1);
-  for (let step = roundStep((max || 1) / 4), value = 0; value <= max; value += step) {
+  for (let step = roundStep((max || 1) / 6), value = 0; value <= max; value += step) {
     paint(context, palette.line, plot.left, Math.round(plot.y(value)), plot.width, 1);
     write(context, palette.faint, formats.seconds(value), plot.left - 6, plot.y(value), "right");
   }

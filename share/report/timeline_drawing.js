@@ -94,11 +94,11 @@ function drawTimeAxis(context, view) {
 
 /** Gives how many messages are in sight, and how many of them were drawn. */
 function drawMessages(context, messages, view) {
-  const MOST_DRAWN = 300;
+  const MOST_DRAWN = 120;
   const inSight = messages.filter(([, sent, , length]) => sent <= view.to && sent + length >= view.from);
   context.strokeStyle = context.fillStyle = palette.text;
   context.lineWidth = 1;
-  context.globalAlpha = inSight.length > 100 ? 0.4 : 0.8;
+  context.globalAlpha = inSight.length > 60 ? 0.4 : 0.8;
   for (let at = 0; at < inSight.length; at += Math.max(1, inSight.length / MOST_DRAWN)) {
     const [sender, sent, receiver, length] = inSight[Math.floor(at)];
     const [fromX, fromY, toX, toY] = [view.x(sent), view.y(sender), view.x(sent + length), view.y(receiver)];
@@ -126,15 +126,16 @@ function drawWaits(context, waits, view) {
 
 function drawCriticalPath(context, segments, view) {
   const x = time => view.x(clamp(time, view.from - 1, view.to + 1));
+  const inSight = segments.filter(({start, end}) => start <= view.to && end >= view.from);
   context.beginPath();
-  for (const {row, start, end} of segments) {
-    if (start > view.to || end < view.from) continue;
+  for (const {row, start, end} of inSight) {
     const y = view.top + row * view.rowHeight + 1.5;
-    context.lineTo(x(start), y);
+    if (inSight.length > 40) context.moveTo(x(start), y); // so many steps between rows would hide them
+    else context.lineTo(x(start), y);
     context.lineTo(x(end), y);
   }
   context.strokeStyle = palette.critical;
-  context.lineWidth = segments.length > 200 && view.to - view.from > view.whole / 10 ? 1 : 2.5;
+  context.lineWidth = Math.min(3, view.rowHeight / 2);
   context.stroke();
 }
 

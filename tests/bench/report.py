@@ -74,7 +74,8 @@ def measure_profile(report, work, driver, ranks, threads, paths):
     print(f"{ranks} ranks of {threads} threads, {paths} call paths, {profile.stat().st_size / 1e6:.0f} MB")
     pairs = [(cost("cat", profile)[0], *cost(report, profile)) for _ in range(5)]
     read, summary, memory = map(statistics.median, zip(*pairs))
-    print(f"  summary: {summary:.3f} s, {summary / read:.1f} times cat's {read:.3f} s (goal 5), {memory:.0f} MB (goal 500)")
+    print(f"  summary: {summary:.3f} s, {summary / read:.1f} times cat's {read:.3f} s (goal 5), "
+          f"{memory:.0f} MB (goal 500)")
     make_page(report, profile, work / "page.html")
     driver.get("about:blank")
     print("  in the browser: load", response(driver, lambda: driver.get((work / "page.html").as_uri())),

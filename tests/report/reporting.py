@@ -4,8 +4,8 @@ import json
 from harness.made_profile import Call, MadeProfile
 
 QUIET_THREADS = {"OMP_WAIT_POLICY": "passive"}
-HOSTILE_NAMES = ["</script><img src=x onerror=document.title='broken'>", "=cmd|' /C calc'!A0", 'a,"b";c', "<!--<script>",
-                 "line\nbreak\u009b31m", "größe_計算"]
+HOSTILE_NAMES = ["</script><img src=x onerror=document.title='broken'>", "=cmd|' /C calc'!A0", 'a,"b";c',
+                 "<!--<script>", "line\nbreak\u009b31m", "größe_計算"]
 
 
 def report(work, *arguments):

@@ -48,8 +48,8 @@ def test_perfetto_has_every_visit_and_an_arrow_for_each_message(work, ring):
     assert collections.Counter(name for _, name, _, _ in visits) == Trace(ring).visits
     assert max(end - start for _, name, start, end in visits if name == "predict") >= 300_000
     assert collections.Counter((flow["s"], flow["f"]) for flow in flows) == {
-        ((f"Rank {rank}", "MPI_Send", 1000 * rank + 1000), (f"Rank {(rank + 1) % 3}", "MPI_Wait", 1000 * rank + 1000)): 5
-        for rank in range(3)}
+        ((f"Rank {rank}", "MPI_Send", 1000 * rank + 1000), (f"Rank {(rank + 1) % 3}", "MPI_Wait", 1000 * rank + 1000)):
+        5 for rank in range(3)}
 
 
 def test_perfetto_cuts_visits_at_a_windows_edges(work, ring):

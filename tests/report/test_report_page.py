@@ -31,7 +31,8 @@ class Page:
         settle(self.driver)
 
     def click(self, text):
-        self.driver.find_element("xpath", f"//*[self::a or self::button][.='{text}'][not(ancestor::*[@hidden])]").click()
+        shown = f"//*[self::a or self::button][.='{text}'][not(ancestor::*[@hidden])]"
+        self.driver.find_element("xpath", shown).click()
         settle(self.driver)
 
     def point(self, selector, x, y):

@@ -106,7 +106,8 @@ def test_every_view_agrees_in_json_and_csv_and_fits_the_screen(work, job, view):
     assert (document["format_version"], document["view"], document["status"]) == (1, view, "complete")
     for key, rows in document.items():
         if isinstance(rows, list) and key not in ("notes", "sampled"):
-            table = list(csv.DictReader(io.StringIO(work.run("instr-report", view, "--csv", "--table", key, job).stdout)))
+            text = work.run("instr-report", view, "--csv", "--table", key, job).stdout
+            table = list(csv.DictReader(io.StringIO(text)))
             assert len(table) == len(rows)
             for line, row in zip(table, rows):
                 assert {name: None if text == "" else text if isinstance(row[name], str) else float(text)
@@ -188,7 +189,8 @@ def test_diff_matches_paths_across_edits_and_throttling(work):
     new.roots[0].name = "renamed"
     new.write(work / "new.cubex")
     document = report(work, "--diff", "old.cubex", "new.cubex")
-    changes = {row["call_path"]: row["change_seconds"] for row in document["paths"] if abs(row["change_seconds"]) > 1e-9}
+    changes = {row["call_path"]: row["change_seconds"] for row in document["paths"]
+               if abs(row["change_seconds"]) > 1e-9}
     assert list(changes.items()) == [("main > !$omp parallel @a.c:23", 2), ("main > gone", -1)]
     assert document["runs"][1]["change_percent"] == pytest.approx(10)
 

@@ -15,7 +15,7 @@ static enum part part_of(const struct sampled *sampled)
                                           "*brk*",   "unlink_chunk*", "tcache_*",   "*trim*",   "checked_request2size",
                                           "*_heap",  "heap_for_ptr",  "arena_*"};
     const char *module = source_text(sampled->module, 0);
-    if (starts_with(module, "libinstr"))
+    if (is_own_library(module))
         return BOOKKEEPING;
     if (starts_with(sampled->function, "operator new") || starts_with(sampled->function, "operator delete") ||
         strstr(module, "malloc"))

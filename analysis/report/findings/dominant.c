@@ -51,7 +51,7 @@ static struct finding sampled_function(const struct study *study, struct sampled
 
 static bool find_in_samples(struct search *search, const json_t *line, const json_t *function)
 {
-    enum { LEAST_HITS = 10 };
+
     const struct study *study = search->study;
     if (number_in(function, "hits") < LEAST_HITS)
         return false;

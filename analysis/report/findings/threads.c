@@ -129,26 +129,26 @@ static void report_imbalance(struct search *search, struct losses *losses)
         all += losses->imbalance[id];
     FOR_PATHS(id, study)
         if (losses->imbalance[id] >= search->least_seconds &&
-            (losses->accounts[id].steady_wait > losses->imbalance[id] / 2 || losses->imbalance[id] > 0.8 * all) &&
+            (losses->accounts[id].useful_excess > losses->imbalance[id] / 2 || losses->imbalance[id] > 0.8 * all) &&
             report(search, imbalance_in(study, id, &losses->accounts[id], losses->imbalance[id])))
             losses->imbalance[id] = 0;
     struct focus rest = focus_of(study, losses->imbalance);
     unsigned regions = 0;
     FOR_SUBTREE(id, study, rest.path) {
         regions += losses->imbalance[id] > 0;
-        steady += smaller(losses->imbalance[id], losses->accounts[id].steady_wait);
+        steady += smaller(losses->imbalance[id], losses->accounts[id].useful_excess);
     }
     bool is_steady = steady > rest.amount / 2;
-    report(search,
-           (struct finding){FINDING_THREAD_IMBALANCE, rest.path, rest.amount,
-                            text_of("Load imbalance among threads in %s", study->paths[rest.path].brief),
-                            text_of("At the barriers of %s, threads %s.%s", counted(regions, "parallel region"),
-                                    is_steady ? "wait for one that is slower" : "take turns at being late",
-                                    parts_text(study, rest.path, losses->imbalance)),
-                            is_steady ? "Check that the loops' lengths divide well by the number of threads, and try "
-                                        "collapse() or schedule(guided). Or use more ranks and fewer threads."
-                                      : changing_advice,
-                            .rank = NULL});
+    report(search, (struct finding){
+                       FINDING_THREAD_IMBALANCE, rest.path, rest.amount,
+                       text_of("Load imbalance among threads in %s", study->paths[rest.path].brief),
+                       text_of("At the barriers of %s, threads %s.%s", counted(regions, "parallel region"),
+                               is_steady ? "wait for one that is slower" : "wait although all work about equally long",
+                               parts_text(study, rest.path, losses->imbalance)),
+                       is_steady ? "Check that the loops' lengths divide well by the number of threads, and try "
+                                   "collapse() or schedule(guided). Or use more ranks and fewer threads."
+                                 : changing_advice,
+                       .rank = NULL});
 }
 
 /* The sums of the accounts of the regions in a subtree that have a loss. */

@@ -19,6 +19,11 @@ double sampled_seconds(const struct study *study)
     return seconds;
 }
 
+bool is_own_library(const char *module)
+{
+    return starts_with(source_text(module, 0), "libinstr");
+}
+
 /* A folded path gives its caller, whose time it is. */
 static def_id path_named(const struct study *study, const json_t *names)
 {

@@ -6,6 +6,10 @@
 /* The CPU time that all samples of the selected ranks stand for. */
 double sampled_seconds(const struct study *study);
 
+enum { LEAST_HITS = 10 }; /* fewer are chance */
+
+bool is_own_library(const char *module);
+
 /* A function that samples found under a call path. */
 struct sampled {
     const char *function, *module;

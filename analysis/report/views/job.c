@@ -97,7 +97,8 @@ static json_t *json_efficiency(const struct study *study)
     return efficiency;
 }
 
-/* What a visit costs is taken from benchmarks, as a run cannot time its own hooks. */
+/* What a visit costs is taken from benchmarks, as a run cannot time its own hooks. Samples in instr's libraries count
+ * instead if they show more, as they do with a trace or counters. */
 static json_t *json_overhead(const struct study *study)
 {
     const double own_visit = 30e-9, own_library_visit = 60e-9, foreign_visit = 100e-9;
@@ -114,7 +115,13 @@ static json_t *json_overhead(const struct study *study)
         bool is_hooked = path->activity == ACTIVITY_COMPUTATION && has_role(path, "function");
         seconds += path->visits * (!is_own ? foreign_visit : is_hooked ? own_visit : own_library_visit);
     }
-    seconds = smaller(seconds / study->thread_slots, study->run_seconds);
+    json_t *modules = new_tally(study, "samples.functions", (const char *[]){"module", NULL});
+    double sampled = 0;
+    FOR_LIST(module, modules)
+        if (is_own_library(run_text(module, "module")) && number_in(module, "hits") >= LEAST_HITS)
+            sampled += number_in(module, "seconds");
+    json_decref(modules);
+    seconds = smaller(larger(seconds, sampled) / study->thread_slots, study->run_seconds);
     return json_pack("{so so so}", "estimated_seconds", json_number(seconds), "estimated_percent",
                      json_number(100 * ratio(seconds, study->run_seconds)), "throttled", throttled);
 }
