@@ -4,6 +4,7 @@ add_library(report_study STATIC
     study/activity.c study/cpus.c study/matching.c study/names.c study/pass.c study/rows.c study/study.c study/tallies.c study/teams.c
     study/samples.c study/waits.c
     timeline/slices.c timeline/walk.c)
+set_source_files_properties(study/pass.c study/rows.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 target_include_directories(report_study PUBLIC base study timeline)
 target_link_libraries(report_study PUBLIC analysis_common analysis_trace m)
 

@@ -2,6 +2,7 @@
 """What instr-report and its page cost on large profiles and traces, and at a tenth of their size."""
 import argparse
 import array
+import functools
 import os
 import pathlib
 import random
@@ -33,10 +34,12 @@ def write_profile(path, ranks, threads, count):
     noise = [1 + chance.random() / 50 for _ in range(size)]
     heavy = [count / 5 * (location < threads) for location in range(size)]
 
+    @functools.cache
+    def row_of(paths, is_heavy):
+        return array.array("d", [paths * factor + is_heavy * more for factor, more in zip(noise, heavy)]).tobytes()
+
     def time_row(call):
-        below = call.preorder()
-        extra = heavy if any(each is calls[1] for each in below) else [0] * size
-        return array.array("d", [len(below) * factor + more for factor, more in zip(noise, extra)]).tobytes()
+        return row_of(len(call.preorder()), call in (root, calls[0], calls[1]))
 
     rows = [map(time_row, [root] + root.expansion()), [array.array("Q", [100] * size).tobytes()] * count,
             *([array.array("d", [bound] * size).tobytes()] * count for bound in (0.009, 0.02))]
@@ -49,10 +52,10 @@ def write_profile(path, ranks, threads, count):
 
 def cost(*command):
     """CPU seconds and peak MB. The memory is measured in a small parent, as a child's counts its parent's."""
-    timed = subprocess.run(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
-                           check=True)
-    _, _, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    return usage.ru_utime + usage.ru_stime, int(timed.stderr.split()[-1]) / 1e3
+    timed = subprocess.Popen(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    _, status, usage = os.wait4(timed.pid, 0)
+    assert status == 0, timed.stderr.read()
+    return usage.ru_utime + usage.ru_stime, int(timed.stderr.read()) / 1e3
 
 
 def response(driver, action):

@@ -61,13 +61,10 @@ static void count_visits(struct pass *pass, def_id id)
 {
     const struct study *study = pass->study;
     read_row(study, study->visits_metric, id, pass->scratch);
-    double visits = 0;
     uint32_t visitors = 0;
-    for (uint32_t i = 0; i < study->thread_count; i++) {
-        visits += pass->scratch[i];
+    for (uint32_t i = 0; i < study->thread_count; i++)
         visitors += pass->scratch[i] > 0;
-    }
-    study->paths[id].visits = visits;
+    study->paths[id].visits = row_sum(study, pass->scratch);
     study->paths[id].visitors = visitors;
 }
 

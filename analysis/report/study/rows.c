@@ -65,10 +65,15 @@ double *new_activity_row(const struct study *study, def_id top, unsigned activit
 
 double row_sum(const struct study *study, const double *row)
 {
-    double sum = 0;
-    for (uint32_t i = 0; i < study->thread_count; i++)
-        sum += row[i];
-    return sum;
+    enum { LANES = 4 }; /* one running sum would wait for each addition */
+    double sums[LANES] = {0};
+    size_t i = 0;
+    for (; i + LANES <= study->thread_count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            sums[lane] += row[i + lane];
+    for (; i < study->thread_count; i++)
+        sums[0] += row[i];
+    return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
 double *new_path_values(const struct study *study, const char *metric_name)
@@ -114,12 +119,15 @@ static inline void spread_add(struct spread *spread, uint32_t rank, double value
 struct spread primary_spread(const struct study *study, const double *row)
 {
     struct spread spread = {0};
-    if (study->thread_count == study->rank_count)
+    if (study->thread_count == study->rank_count) {
+        spread.mean = row_sum(study, row);
         for (uint32_t rank = 0; rank < study->rank_count; rank++)
-            spread_add(&spread, rank, row[rank]);
-    else
+            if (__builtin_expect_with_probability(row[rank] > spread.max, 0, 0.999))
+                spread.max = row[spread.max_rank = rank];
+    } else {
         for (uint32_t rank = 0; rank < study->rank_count; rank++)
             spread_add(&spread, rank, row[study->ranks[rank].first_thread]);
+    }
     spread.mean /= study->rank_count;
     return spread;
 }

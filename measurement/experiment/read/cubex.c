@@ -209,8 +209,14 @@ static bool add_row(struct cubex *cubex, def_id metric, def_id callpath, double 
 
 bool cubex_read_real(struct cubex *cubex, def_id metric, def_id callpath, double *values, struct problem *problem)
 {
-    memset(values, 0, count_of(&cubex->definitions, KIND_LOCATION) * sizeof *values);
-    return add_row(cubex, metric, callpath, 1, values, problem);
+    union value *row = (union value *)values;
+    if (!cubex_read(cubex, metric, callpath, row, problem))
+        return false;
+    const struct rows *rows = cubex_has_row(cubex, metric, callpath) ? &cubex->metrics.items[metric] : NULL;
+    if (rows && (rows->type.type == VALUE_UNSIGNED || rows->type.type == VALUE_SIGNED))
+        for (size_t i = 0; i < rows->locations; i++)
+            row[i].real = (double)row[i].integer;
+    return true;
 }
 
 bool cubex_read_exclusive(struct cubex *cubex, def_id metric, def_id callpath, double *values, struct problem *problem)

@@ -207,9 +207,12 @@ static bool read_bytes(const struct rows *rows, uint32_t row, struct row_buffer 
 bool rows_read(const struct rows *rows, uint32_t row, struct row_buffer *buffer, union value *values,
                struct problem *problem)
 {
+    struct data_type type = rows->type;
+    if (!rows->streams && type.size == sizeof *values && type.width == sizeof *values &&
+        rows->is_big_endian == (BYTE_ORDER == BIG_ENDIAN)) /* as nearly all rows are */
+        return member_read(&rows->data, SIZE_OF(DATA_MAGIC) + row * row_size(rows), values, row_size(rows), problem);
     if (!read_bytes(rows, row, buffer, problem))
         return false;
-    struct data_type type = rows->type;
     uint64_t sign = type.type == VALUE_SIGNED ? UINT64_C(1) << (type.width * 8 - 1) : 0;
     const unsigned char *next = buffer->plain.items + type.offset;
     for (size_t i = 0; i < rows->locations; i++)
