@@ -155,9 +155,11 @@ static enum module_kind kind_by_name(const char *name)
     static const struct {
         const char *start;
         enum module_kind kind;
-    } kinds[] = {{"libinstr-gomp.", MODULE_OPENMP}, {"libinstr.", MODULE_OURS}, {"libinstr-", MODULE_OURS},
-                 {"libgomp.", MODULE_OPENMP},       {"libomp.", MODULE_OPENMP}, {"libiomp5.", MODULE_OPENMP},
-                 {"libc.so", MODULE_LIBC},          {"ld-linux", MODULE_LIBC},  {"linux-vdso.", MODULE_LIBC}};
+    } kinds[] = {{"libinstr-gomp.", MODULE_OPENMP}, {MPI_ADAPTER_NAME, MODULE_MPI_ADAPTER},
+                 {"libinstr.", MODULE_OURS},        {"libinstr-", MODULE_OURS},
+                 {"libgomp.", MODULE_OPENMP},       {"libomp.", MODULE_OPENMP},
+                 {"libiomp5.", MODULE_OPENMP},      {"libc.so", MODULE_LIBC},
+                 {"ld-linux", MODULE_LIBC},         {"linux-vdso.", MODULE_LIBC}};
     for (size_t i = 0; i < LENGTH(kinds); i++)
         if (strncmp(name, kinds[i].start, strlen(kinds[i].start)) == 0)
             return kinds[i].kind;

@@ -9,7 +9,7 @@
 enum { LONGEST_BUILD_ID = 64 };
 
 /* What a walk of the stack makes of its code. */
-enum module_kind { MODULE_PROGRAM, MODULE_LIBC, MODULE_OPENMP, MODULE_OURS };
+enum module_kind { MODULE_PROGRAM, MODULE_LIBC, MODULE_OPENMP, MODULE_MPI_ADAPTER, MODULE_OURS };
 
 struct module {
     struct module *next;

@@ -92,6 +92,10 @@ INSTR_EXPORT bool instr_region_is_dropped(instr_region region);
 /* Whether it is dropped and no thread has a visit of it open, so that leaves can be left out as well. */
 INSTR_EXPORT bool instr_region_is_closed(instr_region region);
 
+/* Asks to leave the shortest visits of an MPI region unrecorded. True if samples will stand in for their time: under
+ * unwinding, with throttling and without a trace. The region then counts as throttled. */
+INSTR_EXPORT bool instr_region_leave_to_samples(instr_region region);
+
 /* Gives the innermost open visit a call path of its own for this value of `name`. */
 INSTR_EXPORT void instr_parameter(const char *name, enum parameter_type type, const char *value);
 

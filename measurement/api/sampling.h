@@ -36,7 +36,8 @@ void instr_unwind_forget(void);
 enum { SAMPLE_SIGNAL = SIGURG };
 
 /* Takes the signal over, while the program goes on seeing its own action. `is_ours` tells samples from signals that
- * are the program's, and `handler` gets the former with all signals held. */
+ * are the program's, and `handler` gets the former with all signals held. A sample that the program has taken
+ * with sigwait comes without a context, and is not counted. */
 void instr_sample_signal_borrow(bool (*is_ours)(const siginfo_t *), void (*handler)(const siginfo_t *, ucontext_t *));
 
 /* From that handler: counts `hits` samples, which stand for so much CPU time. */

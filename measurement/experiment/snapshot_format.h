@@ -12,6 +12,9 @@ enum { ENDED_THREADS_KEPT_APART = 64 };
 /* A walk of the stack ends after so many functions. A frame at this address, in no module, stands for the rest. */
 enum { DEEPEST_WALK = 256, ADDRESS_OF_CUT = 1 };
 
+/* A frame that is shown in a file whose name starts thus stands for the MPI call of the same name. */
+#define MPI_ADAPTER_NAME "libinstr-mpi-"
+
 enum record {
     /* The last: rank, ranks, pid, ending, profiling, tracing, first tick, last tick, nanoseconds between them, both in
      * nanoseconds since 1970 by rank 0's clock; host, cause of the ending */

@@ -108,11 +108,12 @@ INSTR_EXPORT int sigtimedwait(const sigset_t *signals, siginfo_t *info, const st
 {
     siginfo_t own;
     info = info ? info : &own;
-    int number;
-    do
-        number = ORIGINAL(sigtimedwait)(signals, info, timeout);
-    while (signal_is_borrowed(number) && is_sample(info));
-    return number;
+    for (;;) {
+        int number = ORIGINAL(sigtimedwait)(signals, info, timeout);
+        if (!signal_is_borrowed(number) || !is_sample(info))
+            return number;
+        take_sample(info, NULL);
+    }
 }
 
 INSTR_EXPORT int sigwaitinfo(const sigset_t *signals, siginfo_t *info)

@@ -1,7 +1,9 @@
 #include "samples/samples.h"
 
 #include "clock.h"
+#include "regions.h"
 #include "samples/walk.h"
+#include "settings.h"
 
 /* A library's thread gets a location only once it has done real work, as MPI's helpers never do. */
 enum { WORK_OF_A_LOCATION = 50 * MILLISECOND };
@@ -21,8 +23,9 @@ __attribute__((noinline)) static void add_callers(struct frame *draft, const uco
 {
     struct walk walk;
     walk_take(&walk, draft->host, context);
-    draft->caller = walk_callers(&walk, 1);
-    draft->is_shown = walk_shows(&walk, 0);
+    size_t first = walk_show_mpi_call(&walk);
+    draft->caller = walk_callers(&walk, first ? first : 1);
+    draft->is_shown = !first && walk_shows(&walk, 0);
 }
 
 static struct location *location_of_sample(uint64_t nanoseconds)
@@ -36,7 +39,7 @@ static struct location *location_of_sample(uint64_t nanoseconds)
 
 void instr_sample(const ucontext_t *context, uint64_t hits, uint64_t nanoseconds)
 {
-    if (current_location == &location_unmeasured || !peek(locations_recording))
+    if (!context || current_location == &location_unmeasured || !peek(locations_recording))
         return;
     struct location *self = location_of_sample(nanoseconds);
     bool is_idle = self && peek(self->idle_since);
@@ -58,4 +61,12 @@ void instr_sample(const ucontext_t *context, uint64_t hits, uint64_t nanoseconds
     __atomic_fetch_add(&frame->nanoseconds, nanoseconds, __ATOMIC_RELAXED);
     if (is_on_path)
         INSTR_TRACE(SAMPLE, clock_now(), frame->id);
+}
+
+bool instr_region_leave_to_samples(instr_region region)
+{
+    if (!sampler.unwinds || !sampler.period || !settings.throttle || settings.tracing || !region)
+        return false;
+    __atomic_or_fetch(&region->spec.flags, REGION_THROTTLED, __ATOMIC_RELAXED);
+    return true;
 }

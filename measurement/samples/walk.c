@@ -3,9 +3,6 @@
 #include "profile/visits.h"
 #include "regions.h"
 
-/* What a call and the usual prologue put between the caller's stack pointer and a hook's frame. */
-enum { CALL_SIZE = 2 * sizeof(void *) };
-
 static enum module_kind kind_of(const struct step *step)
 {
     return step->module ? step->module->kind : MODULE_PROGRAM;
@@ -13,7 +10,7 @@ static enum module_kind kind_of(const struct step *step)
 
 static bool is_hidden(const struct step *step)
 {
-    return kind_of(step) == MODULE_OURS || kind_of(step) == MODULE_OPENMP;
+    return kind_of(step) != MODULE_PROGRAM && kind_of(step) != MODULE_LIBC;
 }
 
 bool node_is_opaque(const struct node *node)
@@ -29,7 +26,7 @@ static void find_limits(struct walk *walk)
             continue;
         walk->ends_at_runtime |= node->region->spec.paradigm == PARADIGM_OPENMP;
         if (visit_is_function(node))
-            walk->limit = node->stack + CALL_SIZE;
+            walk->limit = node->stack;
         else if (node->has_callers)
             walk->limit = node->limit;
     }
@@ -58,6 +55,7 @@ void walk_take(struct walk *walk, const struct node *host, const ucontext_t *con
     walk->host = host;
     walk->ends_at_runtime = walk->has_seen_program = walk->is_cut = false;
     walk->count = walk->inside = 0;
+    walk->mpi_call = SIZE_MAX;
     find_limits(walk);
     walk->is_whole = instr_unwind(context, add_step, walk);
     /* The outermost step is _start or clone, and libc's code follows it. */
@@ -67,7 +65,15 @@ void walk_take(struct walk *walk, const struct node *host, const ucontext_t *con
 
 bool walk_shows(const struct walk *walk, size_t step)
 {
-    return step < walk->inside && !is_hidden(&walk->steps[step]);
+    return step < walk->inside && (!is_hidden(&walk->steps[step]) || step == walk->mpi_call);
+}
+
+size_t walk_show_mpi_call(struct walk *walk)
+{
+    for (size_t i = walk->inside; i--;)
+        if (kind_of(&walk->steps[i]) == MODULE_MPI_ADAPTER)
+            return walk->mpi_call = i;
+    return 0;
 }
 
 struct frame *walk_callers(const struct walk *walk, size_t skipped)

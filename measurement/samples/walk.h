@@ -9,10 +9,11 @@ struct walk {
     const struct node *host;
     uintptr_t limit; /* a function whose frame ends above this is the host's own, or one of its callers */
     bool ends_at_runtime, has_seen_program;
-    bool is_whole; /* it has come to the start of the thread */
-    bool is_cut;   /* at DEEPEST_WALK */
-    size_t count;  /* of the steps, innermost first */
-    size_t inside; /* so many of them are within the host */
+    bool is_whole;   /* it has come to the start of the thread */
+    bool is_cut;     /* at DEEPEST_WALK */
+    size_t count;    /* of the steps, innermost first */
+    size_t inside;   /* so many of them are within the host */
+    size_t mpi_call; /* a step that is shown though it is ours */
     struct step {
         uintptr_t code, stack, base;
         struct module *module;
@@ -20,6 +21,10 @@ struct walk {
 };
 
 void walk_take(struct walk *walk, const struct node *host, const ucontext_t *context);
+
+/* For a sample in an MPI call that has no open visit: shows the adapter's entry point, which stands for the call's
+ * region. Gives its step, or 0. */
+size_t walk_show_mpi_call(struct walk *walk);
 
 /* The innermost frame of those that are shown, leaving out the first `skipped` steps. NULL if there is none. */
 struct frame *walk_callers(const struct walk *walk, size_t skipped);

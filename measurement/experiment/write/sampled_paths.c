@@ -34,6 +34,16 @@ def_id frame_function(struct part *part, const struct snapshot *snapshot, const 
                        place.name);
 }
 
+static def_id mpi_region_named(struct sampled_paths *paths, def_id name)
+{
+    const struct snapshot *snapshot = paths->snapshot;
+    for (uint32_t i = 0; i < snapshot->regions.count; i++)
+        if (snapshot->regions.items[i].paradigm == PARADIGM_MPI &&
+            strcmp(snapshot->regions.items[i].name, string_at(&paths->part->definitions, name)) == 0)
+            return resolve_region(paths->part, paths->member, snapshot, i)->region;
+    return NO_ID;
+}
+
 static def_id region_of(struct sampled_paths *paths, const struct snapshot_frame *frame)
 {
     struct part *part = paths->part;
@@ -42,6 +52,8 @@ static def_id region_of(struct sampled_paths *paths, const struct snapshot_frame
         symbols = paths->symbols[frame->module] = symbols_for(part, paths->snapshot, frame->module);
     struct region_def region = plain_region(part, PARADIGM_SAMPLING, ROLE_FUNCTION);
     region.mangled = region.name = frame_function(part, paths->snapshot, frame, symbols);
+    if (symbols && strstr(basename(paths->snapshot->modules.items[frame->module].path), MPI_ADAPTER_NAME))
+        return mpi_region_named(paths, region.name);
     struct place place;
     if (symbols && symbols_function(symbols, frame->address, !symbols_debug_is_apart(symbols), &place)) {
         if (place.is_generated)
