@@ -21,3 +21,6 @@ target_sources(test_profile_round_trip PRIVATE simulated_job.c)
 unit_test(score analysis_score)
 unit_test(instrumenter instrumenter_link instrumenter_select)
 unit_test(analyze analysis_replay)
+
+# The wrapper is short-lived and frees nothing.
+set_tests_properties(fortran_syntax instrumenter PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
