@@ -14,7 +14,7 @@ function tiles() {
     tile("Run time", formats.seconds(job.run_seconds),
       uncounted > job.run_seconds / 100 && `and ${formats.seconds(uncounted)} ${efficiency.mpi ? "to start and end MPI" : "not recorded"}`),
     job.threads > 1 && tile("Parallel efficiency", wholePercent(efficiency.parallel), "of the threads' time is useful", verdict(efficiency.parallel)),
-    tile("Flaws found", flaws.length, flaws.length > 0 && `the first costs ${wholePercent(flaws[0].percent / 100)} of the run`),
+    tile("Flaws found", flaws.length, flaws.length > 0 && `${flaws.length > 1 ? "the first" : "it"} costs ${wholePercent(flaws[0].percent / 100)} of the run`),
     job.memory_bytes > 0 && tile("Memory", formats.bytes(job.memory_bytes),
       job.ranks > 1 && `${formats.bytes(job.most_memory_bytes)} on the largest rank`),
     job.energy_joules > 0 && tile("Energy", inUnits(job.energy_joules, ["J", "kJ", "MJ", "GJ"], 1000),
@@ -70,7 +70,7 @@ function topFunctions() {
   const kept = ["function", "self_seconds", "self_percent", "rank_imbalance_percent"]
     .map(key => table.columns.findIndex(column => column.key === key)).filter(index => index >= 0);
   return card("Top functions", tableView({columns: kept.map(index => table.columns[index]),
-    rows: table.rows.slice(0, 8).map(row => kept.map(index => row[index]))}),
+    rows: table.rows.map(row => kept.map(index => row[index])).filter(row => row[2] !== null).slice(0, 8)}),
   element("p.note", {}, "Sums over all threads. ", element("a", {href: "#flat"}, "All functions")));
 }
 

@@ -10,7 +10,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 
 TESTS = pathlib.Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "report")]
@@ -59,11 +58,14 @@ def cost(*command):
 
 
 def response(driver, action):
-    start = time.perf_counter()
+    """The CPU time of the page's main thread, until it has drawn what the action asks for."""
+    driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
     action()
     settle(driver)
+    metrics = {each["name"]: each["value"] for each in driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]}
+    driver.execute_cdp_cmd("Performance.disable", {})
     assert not errors(driver)
-    return f"{1e3 * (time.perf_counter() - start):.0f} ms"
+    return f"{1e3 * metrics['TaskDuration']:.0f} ms"
 
 
 def make_page(report, experiment, page):

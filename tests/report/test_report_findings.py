@@ -87,8 +87,11 @@ def test_threads_bound_to_one_cpu(work, programs):
 
 def test_slow_io(work, programs):
     os.mkfifo(work / "mesh")
-    with work.start("sh", "-c", "exec >mesh; sleep 0.4; head -c 1048576 /dev/zero"):
-        summary, (cost,) = measure(work, programs, "serial.c", 0, "reads")
+    with work.start("sh", "-c", "exec >mesh; sleep 0.4; head -c 1048576 /dev/zero") as device:
+        try:
+            summary, (cost,) = measure(work, programs, "serial.c", 0, "reads")
+        finally:
+            device.kill()
     found = summary["findings"][0]
     assert (found["kind"], found["call_path"]) == ("slow_io", "main > load_mesh")
     assert found["seconds"] == pytest.approx(cost, rel=0.15)

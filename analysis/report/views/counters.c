@@ -2,6 +2,7 @@
 
 #include "names.h"
 #include "rows.h"
+#include "tallies.h"
 #include "text.h"
 #include "words.h"
 
@@ -111,7 +112,14 @@ static void add_rows(const struct study *study, const struct layout *layout, str
 
 static unsigned flags_of(const struct study *study, const struct metric_def *metric)
 {
-    return strcasestr(string_at(study->definitions, metric->description), "estimate") ? ESTIMATED : 0;
+    FOR_RANKS(rank, study) {
+        const json_t *counters = json_object_get(rank->details, "counters");
+        FOR_LIST(counter, counters)
+            if (json_is_true(json_object_get(counter, "estimate")) &&
+                strcmp(run_text(counter, "name"), string_at(study->definitions, metric->name)) == 0)
+                return ESTIMATED;
+    }
+    return 0;
 }
 
 void counters_view(const struct study *study, const struct view_options *options, struct tables *tables)
