@@ -33,7 +33,7 @@ static void render(double pixel_size)
     for (int row = 0; row < HEIGHT; row++)
         for (int column = 0; owner_of(row) == rank && column < WIDTH; column++)
             steps[row][column] =
-                steps_to_escape(-0.35 + (column - WIDTH / 2) * pixel_size, 0.7 + (row - HEIGHT / 2) * pixel_size);
+                steps_to_escape(-0.35 + (column - WIDTH / 2.0) * pixel_size, 0.7 + (row - HEIGHT / 2.0) * pixel_size);
 }
 
 /* How many pixels of the whole frame took each number of steps. */
