@@ -113,6 +113,10 @@ static bool open_archive(struct trace *trace, struct problem *problem)
         OTF2_Reader_GetChunkSize(source->reader, &source->chunk_size, &definition_chunk_size) ||
         source->chunk_size < OTF2_CHUNK_SIZE_MIN || source->chunk_size > OTF2_CHUNK_SIZE_MAX)
         return fail(problem, "%s: damaged, or no OTF2 anchor file (%s)", trace->anchor, take_library_error());
+    bool is_complete = true;
+    if (OTF2_Reader_GetBoolProperty(source->reader, "OTF2::MPI_COMMUNICATION_COMPLETE", &is_complete))
+        take_library_error(); /* a trace need not say */
+    trace->lacks_events = !is_complete;
     if (!check_whole(trace->anchor, ".def", problem) || !read_global_definitions(trace, problem))
         return false;
     return !OTF2_Reader_OpenDefFiles(source->reader) ||

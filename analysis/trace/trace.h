@@ -27,7 +27,8 @@ struct trace_communicator {
 struct trace {
     char *anchor, *directory; /* the .otf2 file, and where it lies */
     struct definitions definitions;
-    def_id program; /* a region that stands for the whole program, and is never entered */
+    def_id program;    /* a region that stands for the whole program, and is never entered */
+    bool lacks_events; /* by its own word: a process ended early, or recording was off */
     uint64_t ticks_per_second;
     int64_t length;         /* as the definitions claim it, like the event counts */
     uint64_t *event_counts; /* by location; they include records that streams leave out */

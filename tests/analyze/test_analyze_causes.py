@@ -115,3 +115,11 @@ def test_a_given_network(work, latency, bandwidth):
     analysis = Analysis(work, "--latency", latency, "--bandwidth", bandwidth)
     assert analysis.prediction("instant_network") == approx(30)
     assert analysis.prediction("network") == approx(10 + (3 + 2) + 20 + (3 + 4))
+
+
+def test_a_change_that_gains_nothing(work):
+    with write_trace(work) as trace:
+        trace[0].work(10, "short").collective("Barrier", 50)
+        trace[1].work(50, "long").collective("Barrier", 50)
+    assert "as fast the run would take 50.0 ms: a gain of 0 s (0%)" in \
+        work.run("instr-analyze", "--speed-up", "short=2", "experiment").stdout

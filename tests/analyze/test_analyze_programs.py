@@ -11,11 +11,15 @@ Times = collections.namedtuple("Times", "enter exit")
 TRACING = {"INSTR_ENABLE_TRACING": "true", "OMP_WAIT_POLICY": "passive"}
 
 
-def run(work, *command):
-    """Gives the program's records by (phase, rank or thread)."""
-    work.measure(*command, env=TRACING)
+def records(work):
+    """The program's own, by (phase, rank or thread)."""
     lines = (line.split() for file in work.path.glob("times.*") for line in file.read_text().splitlines())
     return {(name, int(who)): Times(float(enter), float(leave)) for name, who, enter, leave in lines}
+
+
+def run(work, *command):
+    work.measure(*command, env=TRACING)
+    return records(work)
 
 
 def build(work, compiler, source, *flags):
@@ -113,6 +117,20 @@ def test_blame_lands_at_the_head_of_a_chain(work):
     (victim,) = (victim for victim in cause["victims"] if analysis.name(victim) == "MPI_Recv")
     assert victim["time"] == approx(waited, rel=0.1)
     assert cause["indirect_cost"] > 0.4 * waited
+
+
+def test_a_job_that_crashed(work):
+    program = build(work, work.mpi("openmpi").cc, "dies.c")
+    work.run(*work.launcher("openmpi", 2), program, env=TRACING | {"INSTR_EXPERIMENT_DIRECTORY": "experiment"},
+             status=None)
+    assert "instr-score --recover" in work.run("instr-analyze", "experiment", status=1).stderr
+    work.run("instr-score", "--recover", "experiment")
+    analysis, times = Analysis(work), records(work)
+    assert analysis["notes"][0].startswith("The experiment is partial (SIGSEGV on rank 0); what it left was analysed.")
+    planted = times["main", 0].enter - times["main", 1].enter
+    assert under(analysis, "MPI_Allreduce", "mpi_wait_nxn", 1) == approx(planted, rel=0.1)
+    (work / "experiment/run.json").unlink()
+    assert Analysis(work)["notes"][0].startswith("The trace lacks events")
 
 
 def test_the_gain_from_balancing_is_what_the_repair_gains(work):

@@ -1,6 +1,8 @@
 /* What the analysis says in words. */
 #include "results.h"
 
+#include "experiment.h"
+#include "layout.h"
 #include "words.h"
 
 #include <math.h>
@@ -122,10 +124,26 @@ static void note_count(json_t *notes, uint64_t count, const char *noun, const ch
         add_note(notes, text_of("%s %s", counted((double)count, noun), rest));
 }
 
+static const char *incompleteness_text(const struct trace *trace)
+{
+    struct experiment experiment = {.run = json_load_file(text_of("%s/" FILE_RUN, trace->directory), 0, NULL)};
+    const char *status = experiment_status(&experiment);
+    const char *text =
+        strcmp(status, "complete") == 0
+            ? "The trace lacks events, as when recording was off or the job died; their waits are not counted."
+            : text_of("The experiment is %s; what it left was analysed. A call that never returned "
+                      "counts as time in that call, not as waiting.",
+                      status);
+    json_decref(experiment.run);
+    return text;
+}
+
 json_t *notes_of(const struct analysis *analysis)
 {
     json_t *notes = json_array();
     const struct counts *counts = &analysis->counts;
+    if (analysis->program->trace.lacks_events)
+        add_note(notes, incompleteness_text(&analysis->program->trace));
     for (size_t i = 0; i < analysis->damages.count && i < MOST_DAMAGES; i++) {
         const struct damage *damage = &analysis->damages.items[i];
         add_note(notes, text_of("The events of %s %s; the rest was analysed.",

@@ -5,6 +5,8 @@
 #include "terminal.h"
 #include "words.h"
 
+#include <math.h>
+
 enum { CAUSES_SHOWN = 8, CRITICAL_PATHS_SHOWN = 6, NAMES_SHOWN = 3 };
 
 /* Smaller shares of the whole are left to the files. */
@@ -115,7 +117,7 @@ static void print_predictions(FILE *out, const json_t *findings)
     fputs(json_array_size(scenarios) ? "\nWhat if\n" : "", out);
     for (size_t i = 0; i < json_array_size(scenarios); i++) {
         const json_t *scenario = json_array_get(scenarios, i);
-        double time = number(scenario, "run_time"), gain = number(scenario, "gain"), size = larger(gain, -gain);
+        double time = number(scenario, "run_time"), gain = number(scenario, "gain"), size = fabs(gain);
         print_line(out, text_of("  %s the run would take %s: a %s of %s (%s)", run_text(scenario, "text"),
                                 seconds_text(time), gain < 0 ? "loss" : "gain", seconds_text(size),
                                 percent_text(ratio(size, time + gain))));
