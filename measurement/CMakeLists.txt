@@ -16,7 +16,8 @@ add_library(instr_core SHARED
     signal_mask.c
     job/directory.c job/ending.c job/furnish.c job/identity.c job/report.c job/saving.c job/snapshot.c job/start.c job/status.c
     job/synchronise.c job/upkeep.c job/writing.c
-    process/background.c process/exits.c process/jumps.c process/originals.c process/sample_signal.c process/signals.c
+    process/background.c process/exits.c process/jumps.c process/originals.c process/own_stack.c
+    process/sample_signal.c process/signals.c
     job/preloaded.c samples/callers.c samples/frames.c samples/samples.c samples/walk.c
     profile/coroutines.c profile/landing.c
     profile/functions.c profile/machine_code.c profile/metrics.c profile/patch.c profile/tallies.c profile/throttle.c

@@ -8,11 +8,14 @@
 #include "location.h"
 #include "plugin_loader.h"
 #include "process/originals.h"
+#include "process/own_stack.h"
 #include "regions.h"
 #include "sampling.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -119,6 +122,32 @@ bool module_excludes(const struct module *module, uintptr_t function)
     return map_get(&excluded, (uintptr_t)module, function);
 }
 
+static void filter_functions(void *data)
+{
+    const struct module *module = data;
+    const struct plugin *plugin = plugin_load();
+    if (plugin)
+        plugin->list_functions(module->path, filter_has_file_rules(filter_in_force), filter_function, data);
+}
+
+/* The loader's name may be relative to a directory that the program has left since. The kernel knows the file by the
+ * bounds of its first segment. */
+static bool find_file(const struct module *module, char path[PATH_MAX])
+{
+    if (!*module->path)
+        return realpath("/proc/self/exe", path);
+    const ElfW(Phdr) *first = *module->path == '/' ? NULL : module_segment(module, module->start, 1);
+    if (first) {
+        uintptr_t page = (uintptr_t)getpagesize();
+        char link[64];
+        snprintf(link, sizeof link, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR, module->start & -page,
+                 (module->start + first->p_filesz + page - 1) & -page);
+        if (realpath(link, path))
+            return true;
+    }
+    return realpath(module->path, path);
+}
+
 /* No lock is held while the loader is asked or the plug-in runs: the loader has locks of its own, under which it runs
  * constructors that may be instrumented. */
 static struct module *add(const struct module *found)
@@ -128,12 +157,11 @@ static struct module *add(const struct module *found)
     if (!module)
         return NULL;
     *module = *found;
-    module->path = arena_copy(realpath(*found->path ? found->path : "/proc/self/exe", path) ? path : found->path);
+    module->path = arena_copy(find_file(found, path) ? path : found->path);
     if (!module->path)
         return NULL;
-    const struct plugin *plugin = filter_in_force ? plugin_load() : NULL;
-    if (plugin)
-        plugin->list_functions(module->path, filter_has_file_rules(filter_in_force), filter_function, module);
+    if (filter_in_force)
+        run_with_room(filter_functions, module);
 
     lock_take(&lock);
     struct module *earlier = known_at(module->start);

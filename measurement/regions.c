@@ -5,6 +5,7 @@
 #include "location.h"
 #include "modules.h"
 #include "plugin_loader.h"
+#include "process/own_stack.h"
 
 struct map regions_by_address;
 static struct map by_description;
@@ -86,17 +87,30 @@ static uint64_t hash_description(uint64_t hash, const struct region *draft)
                      spec->file ? spec->file : draft->value);
 }
 
+struct source_search {
+    const struct region *draft;
+    char found[PATH_MAX];
+};
+
+static void find_source(void *data)
+{
+    struct source_search *search = data;
+    const struct module *module = search->draft->module;
+    const struct plugin *plugin = plugin_load();
+    if (plugin)
+        plugin->find_source(module->path, search->draft->address - module->base - 1, search->found);
+}
+
 static bool is_filtered(const struct region *draft)
 {
     const struct instr_region_spec *spec = &draft->spec;
     bool filterable = spec->paradigm == PARADIGM_USER || spec->paradigm == PARADIGM_COMPILER;
     if (!filter_in_force || !filterable || draft->form != FORM_NAMED || spec->role == ROLE_ARTIFICIAL)
         return false;
-    char found[PATH_MAX] = "";
-    const struct plugin *plugin = draft->module && filter_has_file_rules(filter_in_force) ? plugin_load() : NULL;
-    if (plugin)
-        plugin->find_source(draft->module->path, draft->address - draft->module->base - 1, found);
-    return filter_excludes(filter_in_force, spec->name, NULL, spec->file ? spec->file : found);
+    struct source_search search = {.draft = draft};
+    if (draft->module && filter_has_file_rules(filter_in_force))
+        run_with_room(find_source, &search);
+    return filter_excludes(filter_in_force, spec->name, NULL, spec->file ? spec->file : search.found);
 }
 
 /* 128 bits of hash stand for the description, so that a look-up compares no strings. */

@@ -12,6 +12,7 @@
 #include "location.h"
 #include "plugin_loader.h"
 #include "process/background.h"
+#include "process/own_stack.h"
 #include "process/signals.h"
 #include "resources/counting.h"
 #include "settings.h"
@@ -38,13 +39,14 @@ static enum phase {
 
 static pid_t measured_process;
 static const struct transport *job_transport; /* NULL if the ranks do not merge over it */
-static bool expects_mpi, has_written, writing_failed, outlasts_libraries;
+static bool expects_mpi, has_written, writing_failed, outlasts_libraries, compares_clocks;
+static pid_t exiting_thread;
 static uint64_t late_from; /* in PHASE_WRITTEN */
 
 static struct {
     const char *cause;
     uint64_t time;
-    bool is_certain;
+    bool is_certain, is_saved;
 } foreseen;
 
 void ending_prepare(void)
@@ -91,20 +93,27 @@ void instr_job_expect(void)
     expects_mpi = true;
 }
 
+#define UNEVEN_SETTINGS "All ranks need the same settings; across hosts, Open MPI needs mpirun -x NAME."
+
 void instr_job_join(const struct transport *transport)
 {
     struct guard guard;
-    if (phase_here() != PHASE_ALONE || !guard_begin_long(&guard))
+    bool measures = phase_here() == PHASE_ALONE && guard_begin_long(&guard);
+    /* Ranks whose settings differ must still take the same steps, or they would wait for each other for ever. */
+    bool talks = strcmp(instr_setting("INSTR_MERGE"), "offline") != 0;
+    bool all_measure = talks && all_agree(transport, measures);
+    if (!measures)
         return;
     struct {
         uint64_t id;
         char directory[PATH_MAX];
     } shared = {job.id, ""};
     snprintf(shared.directory, sizeof shared.directory, "%s", directory_name());
-    if (strcmp(settings.merge, "mpi") == 0) {
+    if (all_measure) {
         job_transport = transport;
         broadcast(transport, &shared, sizeof shared);
-        if (settings.tracing)
+        compares_clocks = all_agree(transport, settings.tracing);
+        if (compares_clocks)
             clocks_synchronise(transport);
     }
     signal_mask mask = signals_hold(~FAULT_SIGNALS);
@@ -115,6 +124,12 @@ void instr_job_join(const struct transport *transport)
     if (has_turn)
         saving_end_turn();
     signals_restore(mask);
+    if (talks && !all_measure)
+        instr_warn("some ranks measure nothing (INSTR_ENABLE_PROFILING=false). " UNEVEN_SETTINGS);
+    if (all_measure && settings.tracing && !compares_clocks) {
+        streams_end();
+        instr_warn("INSTR_ENABLE_TRACING is set on only some ranks, so there is no trace. " UNEVEN_SETTINGS);
+    }
     guard_end(&guard);
 }
 
@@ -163,7 +178,7 @@ void instr_job_finish(void)
     struct guard guard;
     if (phase_here() != PHASE_JOINED || !guard_begin_long(&guard))
         return;
-    if (job_transport && settings.tracing)
+    if (compares_clocks)
         clocks_synchronise(job_transport);
     if (!job_transport || !write_and_note(job_transport, ENDING_CLEAN, NULL)) {
         poke(phase, PHASE_LEFT);
@@ -180,7 +195,8 @@ static bool is_foreseen(void)
 void ending_foresee(const char *cause, enum outlook outlook)
 {
     enum phase now = phase_here();
-    if (now == PHASE_OFF || (outlook == OUTLOOK_POSSIBLE && is_foreseen()))
+    /* Of threads that crash together, none may reach the program's handler before one has saved. */
+    if (now == PHASE_OFF || (outlook == OUTLOOK_POSSIBLE && is_foreseen() && peek(foreseen.is_saved)))
         return;
     counting_catch_up();
     struct guard guard;
@@ -190,13 +206,15 @@ void ending_foresee(const char *cause, enum outlook outlook)
             save(ENDING_CLEAN, NULL, AFTERMATH);
     } else {
         if (!is_foreseen()) {
-            poke(foreseen.cause, cause);
-            poke(foreseen.time, clock_nanoseconds());
+            poke(foreseen.is_saved, false);
+            publish(foreseen.cause, cause);
+            publish(foreseen.time, clock_nanoseconds());
         }
         if (outlook == OUTLOOK_CERTAIN)
             poke(foreseen.is_certain, true);
         bool is_final = peek(foreseen.is_certain) || now == PHASE_WRITING;
         save(ENDING_EARLY, peek(foreseen.cause), is_final ? SAVING_NEVER : AFTERMATH);
+        poke(foreseen.is_saved, true);
     }
     guard_end(&guard);
 }
@@ -220,8 +238,29 @@ void instr_job_abort(const char *cause)
     ending_foresee(cause, OUTLOOK_CERTAIN);
 }
 
-static void end_unwritten(void)
+/* Whether the calling thread is the first to leave. */
+static bool claim_exit(void)
 {
+    pid_t first = 0, self = gettid();
+    return __atomic_compare_exchange_n(&exiting_thread, &first, self, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
+           first == self;
+}
+
+/* The wait is bounded, as an exit handler may be waiting for this very thread. */
+void ending_queue_for_exit(void)
+{
+    if (phase_here() == PHASE_OFF || claim_exit())
+        return;
+    int error = errno;
+    for (uint64_t began = clock_nanoseconds(); peek(phase) != PHASE_OFF && clock_nanoseconds() - began < AFTERMATH;)
+        clock_sleep(MILLISECOND);
+    ending_foresee("exit", OUTLOOK_CHOSEN);
+    errno = error;
+}
+
+static void end_unwritten(void *unused)
+{
+    (void)unused;
     bool is_early = phase == PHASE_JOINED;
     enum ending ending = is_early ? ENDING_EARLY : ENDING_CLEAN;
     const char *cause = !is_early ? NULL : is_foreseen() ? foreseen.cause : "exit without MPI_Finalize";
@@ -246,7 +285,7 @@ static void end_process(int status, void *unused)
     if (cause)
         ending_foresee(cause, OUTLOOK_CERTAIN);
     else if (phase != PHASE_WRITTEN)
-        end_unwritten();
+        run_with_room(end_unwritten, NULL);
     else if (clock_nanoseconds() > late_from || is_foreseen())
         save(ENDING_CLEAN, NULL, SAVING_NEVER);
     enter_phase(PHASE_OFF, SAVING_NEVER);
@@ -270,10 +309,15 @@ static bool postpone_end(void)
     return is_postponed;
 }
 
-/* Instrumented code links to this library, so its destructors and exit handlers have run by now. */
+/* Instrumented code links to this library, so its destructors and exit handlers have run by now. That of a plain
+ * library may yet call MPI_Finalize, where the other ranks count on this one. */
 __attribute__((destructor)) static void end_library(void)
 {
-    if (!outlasts_libraries || phase_here() != PHASE_ALONE || peek(foreseen.is_certain) || signal_being_handled() ||
-        !postpone_end())
+    enum phase now = phase_here();
+    if (now == PHASE_OFF)
+        return;
+    claim_exit();
+    bool has_more_to_see = now == PHASE_JOINED || (now == PHASE_ALONE && outlasts_libraries);
+    if (!has_more_to_see || peek(foreseen.is_certain) || signal_being_handled() || !postpone_end())
         end_process(0, NULL);
 }

@@ -14,6 +14,10 @@ enum outlook {
  * child of a vfork, and keeps errno. */
 void ending_foresee(const char *cause, enum outlook outlook);
 
+/* Before `exit`. libc lets a second thread that calls it run past the handlers that the first is still in, and end the
+ * process; this holds that thread back until the measurements are saved. */
+void ending_queue_for_exit(void);
+
 /* The process lives on after all. */
 void ending_averted(void);
 

@@ -7,12 +7,12 @@
 #include "job/status.h"
 #include "job/upkeep.h"
 #include "process/background.h"
-#include "process/originals.h"
+#include "process/own_stack.h"
 #include "settings.h"
 #include "signal_mask.h"
 
 #include <errno.h>
-#include <ucontext.h>
+#include <stddef.h>
 
 enum {
     FIRST_DELAY = 50 * MILLISECOND,
@@ -111,22 +111,17 @@ static struct {
     bool saved;
 } request;
 
-static void serve_request(void)
+static void serve_request(void *unused)
 {
+    (void)unused;
     request.saved = save(request.ending, request.cause);
 }
 
-/* On a stack of our own: a program's signal stack has no room to spare. */
 bool saving_conclude(enum ending ending, const char *cause)
 {
-    static char stack[96 << 10];
-    static ucontext_t caller, saver;
+    static _Alignas(max_align_t) char stack[104 << 10];
     request.ending = ending;
     request.cause = cause;
-    getcontext(&saver);
-    saver.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-    saver.uc_link = &caller;
-    makecontext(&saver, serve_request, 0);
-    ORIGINAL(swapcontext)(&caller, &saver);
+    run_on_stack(serve_request, NULL, stack, sizeof stack);
     return request.saved;
 }

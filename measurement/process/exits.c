@@ -1,4 +1,5 @@
-/* The ways out of a process that skip its destructors. libc's own calls do not come here, so each has its own entry. */
+/* The ways out of a process that can skip its destructors. libc's own calls do not come here, so each has its own
+ * entry. */
 #include "job/ending.h"
 #include "process/originals.h"
 
@@ -17,6 +18,13 @@
 EXIT(_exit)
 EXIT(_Exit)
 EXIT(quick_exit)
+
+INSTR_EXPORT void exit(int status)
+{
+    ending_queue_for_exit();
+    ORIGINAL(exit)(status);
+    __builtin_unreachable();
+}
 
 #define EXEC(name, parameters, arguments)       \
     INSTR_EXPORT int name parameters            \

@@ -48,6 +48,19 @@ def test_a_job_in_which_one_program_is_not_instrumented(work, programs, mpi):
     Trace(profile.directory).assert_agrees_with(profile)
 
 
+@pytest.mark.parametrize("setting, first, visits", [
+    ("INSTR_ENABLE_TRACING=true", True, 1 + 2), ("INSTR_ENABLE_TRACING=true", False, 1 + 2),
+    ("INSTR_ENABLE_PROFILING=false", True, 2),
+])
+def test_a_setting_that_reaches_only_one_rank(work, programs, setting, first, visits):
+    odd_one, other = ("env", setting, programs["mpich"]), (programs["mpich"],)
+    ranks = (odd_one, other) if first else (other, odd_one)
+    stderr = work.run(*work.launcher("mpich", 1), *ranks[0], ":", "-n", 1, *ranks[1], env=EXPERIMENT).stderr
+    assert stderr.count("[instr]") == 1 and setting.split("=")[0] in stderr
+    assert scored_visits(work)["work"] == visits
+    assert not (work / "experiment/traces.otf2").exists()
+
+
 @pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 def test_ranks_agree_on_the_default_name_and_speak_once(work, programs, mpi):
     assert work.run(*work.launcher(mpi, 3), programs[mpi], env={"INSTR_TRACE": "1"}).stderr.count("[instr]") == 1

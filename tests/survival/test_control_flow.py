@@ -84,3 +84,10 @@ def test_exceptions_in_a_library_of_a_c_program(work, built, plain_library):
     library = built("clang++", "catches.cpp", "-shared", "-fPIC", plain=plain_library)
     inside = {} if plain_library else {"main/run": 1, "main/run/fail": 1, "main/run/recover": 1}
     assert work.measure(built("gcc", "plugins.c"), library).by_path() == {"main": 1} | inside
+
+
+def test_a_library_is_named_and_filtered_after_chdir_and_on_a_small_stack(work):
+    work.build("gcc", "survival/wanders.c", "-DLIBRARY", "-shared", "-fPIC", output="library.so")
+    (work / "filter").write_text("INSTR_FILE_NAMES_BEGIN EXCLUDE */other.c INSTR_FILE_NAMES_END")
+    profile = work.measure(work.build("gcc", "survival/wanders.c"), env={"INSTR_FILTERING_FILE": "filter"})
+    assert [visits for path, visits in profile.by_path().items() if path.endswith("/visit")] == [1]

@@ -39,6 +39,25 @@ def test_exit_from_a_function_is_a_clean_end(work, built):
     assert (profile.by_path()["main/die"], manifest_status(work)) == (1, "complete")
 
 
+@pytest.mark.parametrize("how, status, outcome", [
+    ("one-exits", 3, "complete"), ("all-exit", 3, "complete|partial .exit."),
+    ("all-fault", -signal.SIGSEGV, "partial .SIGSEGV."),
+])
+def test_threads_with_small_stacks_that_end_together(work, built, how, status, outcome):
+    work.run(built("gcc", "together.c"), how, env=EXPERIMENT | {"INSTR_SNAPSHOTS": "false"}, status=status)
+    assert re.fullmatch(outcome, manifest_status(work))
+    assert scored_visits(work)["step"] == 4000
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_finalize_in_the_destructor_of_a_plain_library(work, mpi):
+    work.copy("survival/finalizes.c")
+    work.run(work.mpi(mpi).cc, "-DLIBRARY", "-shared", "-fPIC", "finalizes.c", "-o", "libends.so")
+    program = work.build(work.mpi(mpi).cc, "survival/finalizes.c", work / "libends.so")
+    work.run(*work.launcher(mpi, 2), program, env=EXPERIMENT)
+    assert (manifest_status(work), scored_visits(work)["MPI_Finalize"]) == ("complete", 2)
+
+
 def test_sigkill_leaves_the_last_snapshot(work, built):
     work.run(built("gcc", "dies.c"), int(signal.SIGKILL), env=TRACED, status=-signal.SIGKILL)
     (work / "experiment/snapshots/0.snapshot.new").write_bytes(b"instr snapshot\n\x01\x03 cut off in the middle")
