@@ -20,6 +20,9 @@ struct filter *filter_load(const char *path, struct problem *problem);
 struct filter *filter_parse(const char *text, size_t size, const char *path, struct problem *problem);
 void filter_free(struct filter *filter);
 
+/* Writes the bytes that filter_load read. The file itself may be gone, or have been a pipe. */
+void filter_write_text(FILE *out, const struct filter *filter);
+
 /* `mangled` and `file` may be NULL or empty when unknown. */
 bool filter_excludes(const struct filter *filter, const char *name, const char *mangled, const char *file);
 

@@ -108,6 +108,7 @@ void filter_free(struct filter *filter)
     }
     if (filter->plain_locale)
         freelocale(filter->plain_locale);
+    free(filter->text);
     free(filter->patterns);
     free(filter);
 }

@@ -178,6 +178,16 @@ struct filter *filter_load(const char *path, struct problem *problem)
         fail(problem, "%s: cannot read the filter file: %s", path, strerror(errno));
     if (file)
         fclose(file);
-    free(text.items);
+    if (!filter) {
+        free(text.items);
+        return NULL;
+    }
+    filter->text = text.items;
+    filter->text_size = text.count;
     return filter;
+}
+
+void filter_write_text(FILE *out, const struct filter *filter)
+{
+    fwrite(filter->text, 1, filter->text_size, out);
 }

@@ -22,6 +22,8 @@ struct rules {
 };
 
 struct filter {
+    char *text;
+    size_t text_size;
     char *patterns; /* one after another, each ending in a zero */
     uint32_t rule_count;
     struct rules rules[SUBJECT_COUNT];

@@ -9,20 +9,22 @@
 #include "manifest.h"
 #include "settings.h"
 
+static const struct filter *filter_in_force;
+
 static void print_settings(FILE *file, const void *unused)
 {
     (void)unused;
     settings_print(file);
 }
 
-static void print_copy(FILE *file, const void *path)
+static void print_filter(FILE *file, const void *filter)
 {
-    char bytes[4096];
-    FILE *original = fopen(path, "re");
-    for (size_t size; original && (size = fread(bytes, 1, sizeof bytes, original));)
-        fwrite(bytes, 1, size, file);
-    if (original)
-        fclose(original);
+    filter_write_text(file, filter);
+}
+
+void furnish_use_filter(const struct filter *filter)
+{
+    filter_in_force = filter;
 }
 
 bool furnish_settings(struct problem *problem)
@@ -31,7 +33,7 @@ bool furnish_settings(struct problem *problem)
     if (directory_path(path, FILE_SETTINGS) && file_exists(AT_FDCWD, path))
         return true;
     return write_file(directory_name(), FILE_SETTINGS, print_settings, NULL, problem) &&
-           (!*settings.filter || write_file(directory_name(), FILE_FILTER, print_copy, settings.filter, problem));
+           (!filter_in_force || write_file(directory_name(), FILE_FILTER, print_filter, filter_in_force, problem));
 }
 
 bool furnish_directory(struct problem *problem)

@@ -1,7 +1,10 @@
 /* The files that an experiment directory has from the start. */
 #pragma once
 
+#include "filter.h"
 #include "problem.h"
+
+void furnish_use_filter(const struct filter *filter);
 
 bool furnish_directory(struct problem *problem);
 

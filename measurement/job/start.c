@@ -27,6 +27,7 @@ static bool start_measuring(const struct filter *filter, struct problem *problem
     struct guard guard;
     guard_begin_long(&guard);
     plugin_locate();
+    furnish_use_filter(filter);
     bool has_directory = counting_choose(problem) && directory_open(furnish_directory, problem);
     if (has_directory && filter) {
         regions_use_filter(filter);

@@ -98,3 +98,12 @@ def test_filtered_functions_leave_their_callees_to_their_callers(work, rules, go
             expected[kept] = expected.get(kept, 0) + visits
     assert profile.by_path() == expected
     assert (work / "experiment/instr.filter").read_text() == rules
+
+
+def test_the_copy_of_a_filter_is_what_was_read(work):
+    """From a pipe, and from the earlier experiment, which is renamed before the copy is made."""
+    rules = "INSTR_REGION_NAMES_BEGIN EXCLUDE main INSTR_REGION_NAMES_END\n"
+    program = work.build("gcc", "core/hello.c")
+    for path in ("/dev/stdin", "experiment/instr.filter"):
+        assert "main" not in work.measure(program, env={"INSTR_FILTERING_FILE": path}, stdin=rules).by_path()
+        assert (work / "experiment/instr.filter").read_text() == rules
