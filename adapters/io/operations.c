@@ -64,7 +64,8 @@ void operation_end(const struct operation *operation, int64_t bytes)
     if (action <= WRITES)
         instr_metric_add(moved[action], (union value){.count = done});
     if (action <= WRITES && operation->handle) {
-        INSTR_TRACE(IO_BEGIN, operation->start, operation->handle, action == WRITES ? IO_WRITES : 0, done, ++transfers,
+        transfers++;
+        INSTR_TRACE(IO_BEGIN, operation->start, operation->handle, action == WRITES ? IO_WRITES : 0, done, transfers,
                     OFFSET_UNKNOWN);
         INSTR_TRACE(IO_COMPLETE, end, operation->handle, done, transfers);
     }

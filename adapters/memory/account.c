@@ -31,7 +31,7 @@ void *account_allocation(void *address, size_t size, const void *code)
     if (block.leaked)
         __atomic_add_fetch(block.leaked, size, __ATOMIC_RELAXED);
     heap.allocations++;
-    uint64_t bytes = heap.bytes += size;
+    uint64_t bytes = atomic_fetch_add(&heap.bytes, size) + size;
     raise_peak(bytes);
     instr_metric_add(peak, (union value){.real = (double)bytes});
     return address;
