@@ -89,6 +89,7 @@ def test_too_many_are_scaled_and_marked_and_lacking_ones_are_named_once(work, fa
     assert all(name in lacking for name in ("L1-dcache-loads", "L1-dcache-load-misses", "ru_nswap"))
     assert profile.process.stderr.count("are estimates") == 1
     assert "are estimates" in (work / "experiment/MANIFEST.md").read_text()
+    assert "~cycles" in work.run("instr-report", "counters", "experiment").stdout
 
 
 @pytest.mark.parametrize("variable, name", [("PERF", "cylces"), ("RUSAGE", "ru_minfault"), ("PAPI", "PAPI_TOT_CYCLES")])
