@@ -39,12 +39,35 @@ static void add_macros(struct words *options, const struct dialect *dialect)
     }
 }
 
+/* libclang reads and instantiates the body of a constexpr function even in a system header, and under C++20 most of
+ * libstdc++ is constexpr. That is where an older libclang loses both time and its way. The macro that takes the
+ * keyword away causes a few errors of its own, so a libclang that can read the library is left to it. */
+static void spare_old_libclang(struct words *options, const struct dialect *dialect)
+{
+    const char *gcc_version = macro_value(dialect->macros, "__GNUC__");
+    if (gcc_version && clang.version < strtol(gcc_version, NULL, 10))
+        words_push(options, "-D_GLIBCXX20_CONSTEXPR=");
+}
+
 /* By custom, a precompiled header is named after its source. */
 static const char *header_of(const char *precompiled)
 {
     return matches_any(precompiled, "*.[gp]ch")
                ? format("%.*s", (int)(strlen(precompiled) - strlen(".pch")), precompiled)
                : "";
+}
+
+/* The macros and directories in options that go straight to the preprocessor. */
+static void add_preprocessor_options(struct words *options, const struct argument *argument)
+{
+    struct words given = {0};
+    if (starts_with(argument->word, "-Wp,"))
+        given = words_split(argument->word, ",");
+    else
+        words_push(&given, argument->value);
+    for (size_t i = 0; i < given.count; i++)
+        if (matches_any(given.items[i], "-[DUI]?*"))
+            words_push(options, given.items[i]);
 }
 
 static void add_user_options(struct words *options, const struct build *build)
@@ -54,7 +77,8 @@ static void add_user_options(struct words *options, const struct build *build)
     for (size_t i = 0; i < arguments->count; i++) {
         const struct argument *argument = &arguments->items[i];
         bool include_in_clang = i && !strcmp(argument->word, "-Xclang") && !strcmp(argument[-1].value, "-include");
-        if (include_in_clang || (starts_with(argument->word, "-include") && argument->traits & PARSER))
+        if (include_in_clang ||
+            (matches_any(argument->word, "-include* --include --include=*") && argument->traits & PARSER))
             /* Past the driver, which would take the compiler's precompiled header instead. */
             WORDS_ADD(options, "-Xclang", "-include", "-Xclang", argument->value);
         else if (!strcmp(argument->word, "-include-pch") && file_exists(header_of(argument->value)))
@@ -62,6 +86,8 @@ static void add_user_options(struct words *options, const struct build *build)
         else if (starts_with(argument->word, "-isystem") && argument->traits & PARSER)
             /* So that the bodies of their functions are read. */
             WORDS_ADD(&late, "-I", argument->value);
+        else if (matches_any(argument->word, "-Wp,* -Xpreprocessor"))
+            add_preprocessor_options(options, argument);
         else if (argument->traits & PARSER)
             argument_add_to(options, argument);
     }
@@ -72,7 +98,8 @@ static void add_user_options(struct words *options, const struct build *build)
 /* libclang cannot read the built-in headers of GCC or of another Clang, so its own come before those. */
 static void add_include_path(struct words *options, const struct dialect *dialect)
 {
-    words_push(options, "-nostdinc");
+    /* The macro makes GCC's limits.h, which comes after libclang's, pass on to the C library's. */
+    WORDS_ADD(options, "-nostdinc", "-D_GCC_NEXT_LIMITS_H");
     for (size_t i = 0; i < dialect->include_path.count; i++) {
         const char *directory = dialect->include_path.items[i];
         if (clang.builtin_headers && file_exists(format("%s/stdarg.h", directory)))
@@ -117,6 +144,7 @@ struct parsed parse_source(const struct build *build, const struct source *sourc
     WORDS_ADD(&options, "-x", parsed.dialect->cxx ? "c++" : "c", standard_option(parsed.dialect), "-ferror-limit=0",
               "-Wno-everything", "-fno-spell-checking", "-fsized-deallocation", "-fbracket-depth=1024");
     add_macros(&options, parsed.dialect);
+    spare_old_libclang(&options, parsed.dialect);
     if (strcmp(source->path, source->argument->word) != 0)
         WORDS_ADD(&options, "-iquote", ".");
     add_user_options(&options, build);
@@ -141,6 +169,11 @@ struct parsed parse_source(const struct build *build, const struct source *sourc
         clang.disposeDiagnostic(diagnostic);
     }
     return parsed;
+}
+
+bool parsed_is_users(const struct parsed *parsed, CXFile file)
+{
+    return file && !dialect_is_system_file(parsed->dialect, text_of(clang.getFileName(file)));
 }
 
 const char *parsed_text(const struct parsed *parsed, CXFile file, size_t *size)

@@ -21,5 +21,8 @@ struct parsed {
 /* With `instances`, calls lead to the instances of templates, bodies included. That takes longer. */
 struct parsed parse_source(const struct build *build, const struct source *source, bool instances);
 
+/* Whether there is a file, and it is no system header. */
+bool parsed_is_users(const struct parsed *parsed, CXFile file);
+
 /* A file's contents, with a NUL after them, and "" for no file. `size` may be NULL. */
 const char *parsed_text(const struct parsed *parsed, CXFile file, size_t *size);

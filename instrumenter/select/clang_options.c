@@ -6,6 +6,9 @@
 #include <ctype.h>
 #include <string.h>
 
+/* Each costs an option for every template that takes a lambda. */
+enum { MOST_NUMBERED_LAMBDAS = 64 };
+
 static bool must_not_be_inlined(const struct function *function)
 {
     if (function->verdict != KEPT || function->always_inline || !strcmp(function->gcc_name, "main"))
@@ -15,7 +18,8 @@ static bool must_not_be_inlined(const struct function *function)
 
 static bool needs_attribute(const struct function *function, bool after_inlining)
 {
-    return function->verdict == FILTERED || (function->verdict == INLINE_ONLY && !after_inlining);
+    return function->verdict == FILTERED || function->verdict == RESOLVER ||
+           (function->verdict == INLINE_ONLY && !after_inlining);
 }
 
 static size_t before_spaces(const char *text, size_t offset)
@@ -53,13 +57,30 @@ static void add_attribute(const struct survey *survey, const struct function *fu
     overlay_insert((struct insertion){function->file, offset, "__attribute__((__no_instrument_function__)) "});
 }
 
+/* Clang numbers the lambdas in symbols as it comes to them, while libclang calls the first of each symbol $_0. */
+static void forbid_inlining(struct words *options, const char *symbol, unsigned lambdas)
+{
+    static const char first[] = "3$_0";
+    const char *lambda = strstr(symbol, first);
+    WORDS_ADD(options, "-mllvm", format("-force-attribute=%s:noinline", symbol));
+    for (unsigned number = 1; lambda && number < lambdas && number < MOST_NUMBERED_LAMBDAS; number++) {
+        const char *name = format("$_%u", number);
+        WORDS_ADD(options, "-mllvm",
+                  format("-force-attribute=%.*s%zu%s%s:noinline", (int)(lambda - symbol), symbol, strlen(name), name,
+                         lambda + strlen(first)));
+    }
+}
+
 void clang_add_options(struct words *options, const struct survey *survey, bool after_inlining)
 {
+    unsigned lambdas = 0;
+    for (size_t i = 0; i < survey->functions.count; i++)
+        lambdas += !is_function(survey->functions.items[i]->cursor);
     for (size_t i = 0; i < survey->functions.count; i++) {
         struct function *function = survey->functions.items[i];
         if (after_inlining && must_not_be_inlined(function)) {
             for (size_t j = 0; j < function->symbols.count; j++)
-                WORDS_ADD(options, "-mllvm", format("-force-attribute=%s:noinline", function->symbols.items[j]));
+                forbid_inlining(options, function->symbols.items[j], lambdas);
         } else if (!needs_attribute(function, after_inlining)) {
             if (function->verdict != KEPT)
                 explain("left out %s where Clang inlines it: %s", function_label(function),

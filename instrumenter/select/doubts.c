@@ -1,10 +1,10 @@
-/* Where libclang may not have seen what the compiler will: at errors, and under conditions on the compiler's make. */
+/* Where libclang may not have seen what the compiler will, because of an error. */
 #include "survey.h"
 
 #include <ctype.h>
 #include <string.h>
 
-static bool is_name_character(char character)
+bool is_name_character(char character)
 {
     return isalnum((unsigned char)character) || character == '_';
 }
@@ -27,13 +27,12 @@ static struct words names_in(const char *text, size_t size)
     return names;
 }
 
-/* Whether there was any. */
-static bool doubt_functions(struct survey *survey, CXFile file, size_t first, size_t last)
+bool doubt_functions_at(struct survey *survey, CXFile file, size_t offset)
 {
     bool found = false;
     for (size_t i = 0; i < survey->functions.count; i++) {
         struct function *function = survey->functions.items[i];
-        if (function->start.file == file && function->start.offset <= last && function->end.offset >= first)
+        if (function->start.file == file && function->start.offset <= offset && function->end.offset >= offset)
             found = function->doubtful = true;
     }
     return found;
@@ -45,16 +44,11 @@ static bool is_seen(const struct survey *survey, const char *name)
     return index < survey->functions.count && !strcmp(survey->functions.items[index]->name, name);
 }
 
-static bool is_users(const struct survey *survey, CXFile file)
-{
-    return file && !dialect_is_system_file(survey->parsed.dialect, text_of(clang.getFileName(file)));
-}
-
 static void doubt_error(struct survey *survey, struct place error)
 {
-    if (!is_users(survey, error.file))
+    if (!parsed_is_users(&survey->parsed, error.file))
         return;
-    bool in_function = doubt_functions(survey, error.file, error.offset, error.offset);
+    bool in_function = doubt_functions_at(survey, error.file, error.offset);
     /* The definition that starts here may be missing altogether, and its name be on the line before or after. */
     size_t size, first = error.offset, last = error.offset;
     const char *text = parsed_text(&survey->parsed, error.file, &size);
@@ -68,52 +62,12 @@ static void doubt_error(struct survey *survey, struct place error)
             words_push(&survey->unseen_names, names.items[i]);
 }
 
-/* From an #if to its #endif. Only with a loop in it can it hide a kernel. */
-static void doubt_conditional(struct survey *survey, CXFile file, const char *text, size_t first, size_t last)
-{
-    struct words names = names_in(text + first, last - first);
-    if (!words_contain(&names, "for") && !words_contain(&names, "while"))
-        return;
-    doubt_functions(survey, file, first, last);
-    words_extend(&survey->unseen_names, &names);
-}
-
-static bool asks_for_compiler(const char *line)
-{
-    return matches_any(format("%.*s", (int)strcspn(line, "\n"), line), "*__clang* *__GNU[CG]* *__llvm* *__has_*");
-}
-
-static void doubt_file(CXFile file, CXSourceLocation *stack, unsigned depth_of_inclusion, CXClientData data)
-{
-    (void)stack, (void)depth_of_inclusion;
-    struct survey *survey = data;
-    if (!is_users(survey, file))
-        return;
-    const char *text = parsed_text(&survey->parsed, file, NULL), *opened = NULL;
-    int depth = 0;
-    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line != '\0') {
-        const char *directive = line + strspn(line, " \t");
-        if (*directive++ != '#')
-            continue;
-        directive += strspn(directive, " \t");
-        if (opened) {
-            depth += starts_with(directive, "if") - starts_with(directive, "endif");
-            if (!depth)
-                doubt_conditional(survey, file, text, opened - text, line - text);
-            opened = depth ? opened : NULL;
-        } else if ((starts_with(directive, "if") || starts_with(directive, "elif")) && asks_for_compiler(directive)) {
-            opened = line;
-            depth = 1;
-        }
-    }
-}
-
 void survey_find_doubts(struct survey *survey)
 {
     for (size_t i = 0; i < survey->parsed.errors.count; i++)
         doubt_error(survey, survey->parsed.errors.items[i]);
     if (!macro_value(survey->parsed.dialect->macros, "__clang__"))
-        clang.getInclusions(survey->parsed.unit, doubt_file, survey);
+        survey_doubt_conditionals(survey);
 }
 
 /* A token of a statement that was dropped belongs to the statement around it. One that libclang made nothing of

@@ -112,6 +112,10 @@ static void resolve(const struct exclusions *exclusions, const struct exclusion 
             "%s will not be measured: GCC cannot tell it from %s, which would not link with hooks. Make that "
             "function static",
             hit, wanted->label);
+    } else if (wanted->verdict == RESOLVER) {
+        words_push(functions, wanted->entry);
+        tell_on_success("%s will not be measured: GCC cannot tell it from %s, which resolves an ifunc. Rename one", hit,
+                        wanted->label);
     } else {
         if (wanted->verdict == FILTERED)
             tell_on_success(

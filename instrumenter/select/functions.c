@@ -192,6 +192,10 @@ static bool may_take_function(CXCursor parameter)
 
 static void note_declaration(const struct walk *walk, CXCursor cursor)
 {
+    static const char ifunc[] = "ifunc(\"";
+    const char *resolver = clang.Cursor_hasAttrs(cursor) ? strstr(declaration_text(cursor), ifunc) : NULL;
+    if (resolver)
+        words_push(&walk->survey->resolvers, words_split(resolver + strlen(ifunc), "\"").items[0]);
     if (!walk->survey->parsed.dialect->cxx && !walk->function &&
         (clang.Cursor_getStorageClass(cursor) == CX_SC_Extern || !strstr(declaration_text(cursor), "inline ")))
         words_push(&walk->survey->external_names, cursor_name(cursor));

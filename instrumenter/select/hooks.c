@@ -2,9 +2,11 @@
 
 #include "clang_options.h"
 #include "exclusions.h"
+#include "files.h"
 #include "messages.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct request {
     const struct build *build;
@@ -38,14 +40,20 @@ static void report(const struct request *request, const struct source *source, c
         explain("libclang misreads %s, so each short function was checked for lost code: %s", name, error);
 }
 
+static bool may_define_ifunc(const struct source *source)
+{
+    const char *text = file_exists(source->path) ? read_file(source->path, NULL) : NULL;
+    return text && strstr(text, "ifunc");
+}
+
 /* False if there is nothing to learn from the source. Otherwise the survey must be ended. */
 static bool survey_begin(struct survey *survey, const struct request *request, const struct source *source)
 {
     if (source->argument->language != C_FAMILY)
         return false;
-    /* Even with every function hooked, those with only an inline definition must be found. */
+    /* Even with every function hooked, those with only an inline definition and resolvers must be found. */
     if (!request->leave_out_short && !request->filter &&
-        !(request->optimizes && !dialect_of(request->build, source)->cxx))
+        !(request->optimizes && !dialect_of(request->build, source)->cxx) && !may_define_ifunc(source))
         return false;
     bool needs_symbols = request->filter || request->build->compiler.family == FAMILY_CLANG;
     *survey = (struct survey){.parsed = parse_source(request->build, source, needs_symbols)};

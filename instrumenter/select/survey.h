@@ -1,8 +1,9 @@
 /* The functions that a source and the user's headers define, and which of them get hooks.
  *
  * Short     No loop but small constant ones, no OpenMP directive, and no call but to short functions and helpers.
- * Left out  Short functions that are inline, static or templates; what the filter excludes; and C functions of which
- *           the source has only an inline definition, as a hook would need their address. In doubt, a function stays.
+ * Left out  Short functions that are inline, static or templates; what the filter excludes; C functions of which
+ *           the source has only an inline definition, as a hook would need their address; and the resolvers of ifuncs,
+ *           which run before the loader has bound the hooks. In doubt, a function stays.
  */
 #pragma once
 
@@ -18,7 +19,7 @@ struct call {
     unsigned repeats;
 };
 
-enum verdict { KEPT, SHORT, FILTERED, INLINE_ONLY };
+enum verdict { KEPT, SHORT, FILTERED, INLINE_ONLY, RESOLVER };
 
 struct function {
     CXCursor cursor;
@@ -48,6 +49,7 @@ struct survey {
     bool templates_take_functions;      /* if any template has such a parameter */
     struct words unseen_names;          /* of what may be functions that libclang did not see */
     struct words external_names;        /* of C functions that are declared extern or without inline */
+    struct words resolvers;             /* what ifunc attributes name */
 };
 
 /* functions.c */
@@ -70,8 +72,14 @@ bool is_helper(const char *name, const char *file);
 
 /* doubts.c */
 void survey_find_doubts(struct survey *survey);
+/* Whether any function holds that place. */
+bool doubt_functions_at(struct survey *survey, CXFile file, size_t offset);
+bool is_name_character(char character);
 /* Whether libclang dropped something from the function without reporting an error there. */
 bool has_lost_code(const struct survey *survey, const struct function *function);
+
+/* conditionals.c: the doubts of a compiler that is not Clang. */
+void survey_doubt_conditionals(struct survey *survey);
 
 /* verdicts.c: `filter` may be NULL. */
 void survey_judge(struct survey *survey, bool leave_out_short, const struct filter *filter);

@@ -84,6 +84,8 @@ void survey_judge(struct survey *survey, bool leave_out_short, const struct filt
         judge_length(survey, function);
         if (is_inline_only(survey, function))
             function->verdict = INLINE_ONLY;
+        else if (words_contain(&survey->resolvers, function->name))
+            function->verdict = RESOLVER;
         else if (filter && is_filtered(function, filter))
             function->verdict = FILTERED;
         else if (leave_out_short && !function->why_kept &&
@@ -104,6 +106,7 @@ const char *verdict_text(enum verdict verdict)
         [SHORT] = "it is short",
         [FILTERED] = "the filter excludes it",
         [INLINE_ONLY] = "it has only an inline definition",
+        [RESOLVER] = "it resolves an ifunc",
     };
     return texts[verdict];
 }

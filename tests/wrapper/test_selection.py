@@ -84,10 +84,65 @@ def test_misread_code_keeps_its_hooks(work):
     assert visits(work, "loop") == {"loop_over_unknown_type": 1, "loop_in_nested_function": 1, "loop_only_for_gcc": 1}
 
 
+def test_loops_under_conditions_on_the_compiler_keep_their_hooks(work):
+    work.run("instr", "gcc", "-O2", "conditions.c")
+    assert visits(work, ("loop", "short")) == {"loop_under_a_macro": 1, "loop_under_two_lines": 1, "loop_in_header": 1}
+
+
+@pytest.mark.parametrize("option", [["-Xpreprocessor", "-DLONG"], ["-Wp,-UX,-DLONG"], ["--define-macro", "LONG"]])
+def test_every_way_to_define_a_macro_is_seen(work, option):
+    (work / "macro.c").write_text("""
+        static int kernel(int n) {
+        #ifdef LONG
+            while (n > 0) n -= 2;
+        #endif
+            return n;
+        }
+        int main(int argc, char **argv) { return kernel(argc + 1); }""")
+    work.run("instr", "gcc", "-O2", *option, "macro.c")
+    assert visits(work, "kernel") == {"kernel": 1}
+
+
+@each_compiler
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_the_resolver_of_an_ifunc_runs_without_hooks(work, cc, level):
+    (work / "ifunc.c").write_text("""
+        static int count_down(int n) { while (n > 0) n -= 2; return n; }
+        int (*resolve(void))(int) { return count_down; }
+        int chosen(int) __attribute__((ifunc("resolve")));
+        int (*volatile bound_at_load)(int) = chosen;
+        int main(int argc, char **argv) { return bound_at_load(argc + 1); }""")
+    work.run("instr", cc, level, "ifunc.c")
+    assert visits(work) == {"main": 1, "count_down": 1}
+
+
+@pytest.mark.parametrize("cxx", ["g++", "clang++"])
+def test_a_template_with_a_loop_shows_for_each_lambda(work, cxx):
+    (work / "forall.cpp").write_text("""
+        volatile int sink;
+        template <class Body> void forall(int n, Body body) { for (int i = 0; i < n; i++) body(i); }
+        int main(int argc, char **) {
+            forall(argc, [](int i) { sink = i; });
+            forall(argc, [](int i) { sink = -i; });
+            forall(argc, [](int i) { sink = i * i; });
+        }""")
+    work.run("instr", cxx, "-O2", "forall.cpp")
+    assert sum(count for name, count in work.measure("./a.out").by_region().items() if "forall<" in name) == 3
+
+
 @pytest.mark.parametrize("cxx", ["g++", "clang++"])
 def test_range_loops_are_seen_under_cxx20(work, cxx):
     work.run("instr", cxx, "-O2", "-std=c++20", "ranges.cpp")
     assert visits(work, "over") == {"over_vector": 1, "over_span": 1}
+
+
+def test_the_limits_of_the_c_library_are_known(work):
+    (work / "limits.c").write_text("""
+        #include <limits.h>
+        static int short_limit(void) { return PATH_MAX; }
+        int main(void) { return short_limit() < 256; }""")
+    assert work.run("instr", "gcc", "-O2", "limits.c").stderr == ""
+    assert visits(work) == {"main": 1}
 
 
 def test_a_failed_parse_is_told_and_loses_nothing(work):
