@@ -1,5 +1,8 @@
 """The tutorial's example has the flaw that the tutorial finds, and the edit that it shows repairs it."""
+import json
 import re
+
+from pytest import approx
 
 from harness.workspace import PROGRAMS
 from reporting import by, report
@@ -23,3 +26,15 @@ def test_the_tutorials_repair(work):
                      for name in ("before", "after"))
     assert before > 80 and after < before - 10
     assert "main > count_steps > MPI_Allreduce" in work.run("instr-report", "--diff", "before", "after").stdout
+
+
+def test_the_tutorials_trace(work):
+    work.run("instr", work.mpi("openmpi").cc, "-O2", "-g", ROOT / "examples/mandelbrot.c", "-o", "mandelbrot")
+    work.measure(*work.launcher("openmpi", 2), "./mandelbrot", 2, env={"INSTR_ENABLE_TRACING": "true"})
+    analysis = json.loads(work.run("instr-analyze", "--json", "experiment").stdout)
+    costs = {analysis["callpaths"][each["callpath"]]["name"]: each["cost"] for each in analysis["causes_by_callpath"]}
+    # The report counts the throttled function as a part of its caller, and so the waiting that it causes.
+    summary = " ".join(work.run("instr-report", "findings", "experiment").stdout.split())
+    number, unit = re.search(r"its delays cause (\S+) (m?s) of waiting", summary).groups()
+    assert float(number) / (1000 if unit == "ms" else 1) == \
+        approx(costs.get("render", 0) + costs["steps_to_escape"], rel=0.1)

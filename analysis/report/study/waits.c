@@ -34,6 +34,13 @@ static double *transfer(const struct study *study, const struct study *traced, c
     double *result = LASTING(double, study->path_count);
     FOR_PATHS(id, traced)
         sums[traced_keys[id]] += values[id];
+    /* Callees first, as a folded path's caller may be folded too. */
+    for (def_id id = study->path_count; id--;) {
+        if (is_folded(&study->paths[id])) {
+            sums[own_keys[study->paths[id].parent]] += sums[own_keys[id]];
+            sums[own_keys[id]] = 0;
+        }
+    }
     FOR_PATHS(id, study)
         times[own_keys[id]] += study->paths[id].self.sum;
     FOR_PATHS(id, study)
