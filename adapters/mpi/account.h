@@ -83,6 +83,14 @@ static ALWAYS_INLINE void account_message(const struct call *call, int world_ran
 /* A datatype is only looked at if there are elements of it, as it need not be valid otherwise. */
 static inline uint64_t bytes_of(MPI_Count count, MPI_Datatype type)
 {
+    /* The commonest types need no call. */
+    MPI_Count known = type == MPI_DOUBLE                     ? sizeof(double)
+                      : type == MPI_BYTE || type == MPI_CHAR ? 1
+                      : type == MPI_INT                      ? sizeof(int)
+                      : type == MPI_FLOAT                    ? sizeof(float)
+                                                             : 0;
+    if (known)
+        return count > 0 ? (uint64_t)count * known : 0;
     MPI_Count size = 0;
     if (count > 0 && type != MPI_DATATYPE_NULL)
         PMPI_Type_size_x(type, &size);

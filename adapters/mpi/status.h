@@ -20,12 +20,14 @@ static inline bool need_statuses(struct call *call, int count)
     return own;
 }
 
-/* Copied, because Fortran's arrays of integers are less aligned than C's structure. */
+/* Fortran's arrays of integers are less aligned than C's structure. A memcpy would stall on the library's narrow
+ * stores. */
 static inline MPI_Status status_at(const struct call *call, int index)
 {
-    MPI_Status status;
-    memcpy(&status, (const char *)call->statuses + index * sizeof status, sizeof status);
-    return status;
+    struct __attribute__((packed, may_alias)) loose {
+        MPI_Status status;
+    };
+    return ((const struct loose *)call->statuses)[index].status;
 }
 
 /* Both ABIs keep the length in bytes, so the datatype, which may have been freed since, is not needed. */

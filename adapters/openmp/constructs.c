@@ -1,8 +1,8 @@
 #include "constructs.h"
 
-#include <stdatomic.h>
+_Atomic instr_region construct_regions[CONSTRUCT_COUNT];
 
-instr_region construct_region(enum construct construct)
+instr_region construct_region_slow(enum construct construct)
 {
     static const struct instr_region_spec specs[CONSTRUCT_COUNT] = {
 #define CONSTRUCT(id, text, kind)                    \
@@ -13,10 +13,5 @@ instr_region construct_region(enum construct construct)
 #include "constructs.def"
 #undef CONSTRUCT
     };
-    static _Atomic instr_region regions[CONSTRUCT_COUNT];
-
-    instr_region region = regions[construct];
-    if (unlikely(!region))
-        regions[construct] = region = instr_region_define(&specs[construct]);
-    return region;
+    return construct_regions[construct] = instr_region_define(&specs[construct]);
 }

@@ -3,6 +3,8 @@
 
 #include "adapter.h"
 
+#include <stdatomic.h>
+
 enum construct {
     CONSTRUCT_NONE,
 #define CONSTRUCT(id, name, role) CONSTRUCT_##id,
@@ -12,8 +14,15 @@ enum construct {
     CONSTRUCT_AS_REPORTED, /* for a call that serves several */
 };
 
+extern _Atomic instr_region construct_regions[CONSTRUCT_COUNT];
+instr_region construct_region_slow(enum construct construct);
+
 /* The region with the construct's bare name. */
-instr_region construct_region(enum construct construct);
+static inline instr_region construct_region(enum construct construct)
+{
+    instr_region region = construct_regions[construct];
+    return likely(region) ? region : construct_region_slow(construct);
+}
 
 static inline instr_region construct_at(enum construct construct, const void *code)
 {

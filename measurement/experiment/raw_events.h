@@ -17,21 +17,31 @@ enum raw_form { RAW_WIDE, RAW_ENTER, RAW_LEAVE, RAW_NARROW };
 enum { RAW_MOST_FIELDS = 8, RAW_LONGEST = 4 + 8 * (1 + RAW_MOST_FIELDS) /* bytes */ };
 enum { RAW_ENTER_REGIONS = 1 << 16, RAW_ENTER_SHIFT = 18, RAW_LEAVE_SHIFT = 2 /* of the delays */ };
 
+static inline uint32_t raw_header(enum event event, size_t count)
+{
+    return (uint32_t)count << 10 | (uint32_t)event << 2;
+}
+
+/* Writes 1 + `count` words. False if the event does not fit that form. */
+static inline bool raw_write_narrow(uint32_t *next, enum event event, uint64_t delay, const uint64_t *fields,
+                                    size_t count)
+{
+    uint64_t all_fields = 0;
+    *next = (uint32_t)delay << 14 | raw_header(event, count) | RAW_NARROW;
+    for (size_t i = 0; i < count; i++) {
+        all_fields |= fields[i];
+        next[1 + i] = (uint32_t)fields[i];
+    }
+    return !(delay >> 18 | all_fields >> 32);
+}
+
 /* Gives the word after the event. */
 static inline uint32_t *raw_write(uint32_t *next, enum event event, uint64_t time, uint64_t delay,
                                   const uint64_t *fields, size_t count)
 {
-    uint32_t header = (uint32_t)count << 10 | (uint32_t)event << 2;
-    uint64_t overflow = delay >> 18;
-    for (size_t i = 0; i < count; i++) {
-        overflow |= fields[i] >> 32;
-        next[1 + i] = (uint32_t)fields[i];
-    }
-    if (!overflow) {
-        *next = (uint32_t)delay << 14 | header | RAW_NARROW;
+    if (raw_write_narrow(next, event, delay, fields, count))
         return next + 1 + count;
-    }
-    *next = header | RAW_WIDE;
+    *next = raw_header(event, count) | RAW_WIDE;
     memcpy(next + 1, &time, sizeof time);
     for (size_t i = 0; i < count; i++)
         memcpy(next + 3 + 2 * i, &fields[i], sizeof fields[i]);

@@ -117,7 +117,7 @@ void visits_close_orphans(struct location *self)
         visit_close(self, clock_now());
 }
 
-bool instr_enter(instr_region region, uint64_t time)
+__attribute__((noinline)) static bool enter_slow(instr_region region, uint64_t time)
 {
     struct location *self = location_self();
     if (unlikely(!self || !region || !peek(locations_recording)))
@@ -130,6 +130,18 @@ bool instr_enter(instr_region region, uint64_t time)
             return false;
     }
     visit_open(self, node, time);
+    return true;
+}
+
+bool instr_enter(instr_region region, uint64_t time)
+{
+    struct location *self = current_location;
+    struct node *node = likely(self->top && region && peek(locations_recording) && !counting_is_on)
+                            ? tree_find(self, self->top, region->key)
+                            : NULL;
+    if (unlikely(!node || (settings.tracing && !stream_put_enter(&self->stream, node->region_id, time))))
+        return enter_slow(region, time);
+    node_open(self, node, time);
     return true;
 }
 
@@ -148,7 +160,7 @@ void instr_leave_alone(instr_region region, uint64_t time)
         visits_close_beneath(current_location, node, time);
 }
 
-void instr_leave(instr_region region, uint64_t time)
+__attribute__((noinline)) static void leave_slow(instr_region region, uint64_t time)
 {
     struct location *self = current_location;
     const struct node *node = visit_innermost(self, region);
@@ -161,6 +173,17 @@ void instr_leave(instr_region region, uint64_t time)
         visits_close_through(self, node, time);
     if (unlikely(region->spec.paradigm == PARADIGM_COMPILER))
         throttle_count_visit(self);
+}
+
+void instr_leave(instr_region region, uint64_t time)
+{
+    struct location *self = current_location;
+    const struct node *top = self->top;
+    if (likely(top && top->region == region && !node_is_floor(top) && region->spec.paradigm != PARADIGM_COMPILER &&
+               !counting_is_on))
+        visit_close(self, time);
+    else
+        leave_slow(region, time);
 }
 
 /* The visit moves to a sibling. What it has called so far stays behind, and so must the time for that. */

@@ -191,11 +191,32 @@ void stream_leave_slow(struct stream *stream, uint64_t time)
     stream_append(stream, EVENT_LEAVE, time, NULL, 0);
 }
 
-__attribute__((flatten)) void instr_trace(enum event event, uint64_t time, const uint64_t *fields, size_t count)
+__attribute__((noinline)) static void trace_slow(enum event event, uint64_t time, const uint64_t *fields, size_t count)
 {
-    struct location *self = settings.tracing ? location_self() : NULL;
+    struct location *self = location_self();
     if (self)
         stream_append(&self->stream, event, time, fields, count);
+}
+
+/* A stream has room only in a traced run, on a thread that is measured. */
+void instr_trace(enum event event, uint64_t time, const uint64_t *fields, size_t count)
+{
+    struct stream *stream = &current_location->stream;
+    if (likely(stream->next && !peek(stream->is_busy) && !peek(stream->has_deferred))) {
+        stream_set_busy(stream, true);
+        uint32_t *next = stream->next;
+        bool fits = (uintptr_t)stream->end - (uintptr_t)next >= RAW_LONGEST &&
+                    raw_write_narrow(next, event, time - stream->time, fields, count);
+        if (likely(fits)) {
+            stream->time = time;
+            publish(stream->next, next + 1 + count);
+        }
+        stream_set_busy(stream, false);
+        if (likely(fits))
+            return;
+    }
+    if (settings.tracing)
+        trace_slow(event, time, fields, count);
 }
 
 void instr_trace_mark(void)

@@ -53,9 +53,14 @@ static inline bool stream_put(struct stream *stream, uint32_t word, unsigned shi
     return fits;
 }
 
+static inline bool stream_put_enter(struct stream *stream, uint32_t region, uint64_t time)
+{
+    return region < RAW_ENTER_REGIONS && stream_put(stream, region << 2 | RAW_ENTER, RAW_ENTER_SHIFT, time);
+}
+
 static inline void stream_enter(struct stream *stream, uint32_t region, uint64_t time)
 {
-    if (unlikely(region >= RAW_ENTER_REGIONS || !stream_put(stream, region << 2 | RAW_ENTER, RAW_ENTER_SHIFT, time)))
+    if (unlikely(!stream_put_enter(stream, region, time)))
         stream_enter_slow(stream, region, time);
 }
 
