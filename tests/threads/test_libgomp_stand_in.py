@@ -44,6 +44,8 @@ def surroundings(new_workspace, built):
     {"OMP_PROC_BIND": "spread,close", "OMP_PLACES": f"{{{B}}},{{{A}}},{{{A},{B}}},{{{B}}},{{{A}}},{{{A}}},{{{B}}}"},
     {"OMP_PLACES": "cores", "OMP_NUM_THREADS": 3},
     {"GOMP_CPU_AFFINITY": f"{B} {A} {A}", "OMP_NUM_THREADS": 3},
+    {"OMP_DYNAMIC": 1, "OMP_THREAD_LIMIT": 0, "OMP_NUM_THREADS": "2.0", "OMP_PROC_BIND": 1, "OMP_STACKSIZE": "2MB"},
+    {"OMP_NUM_THREADS": "3\r", "OMP_PROC_BIND": " Close , spread\r", "OMP_STACKSIZE": "2 m\r", "OMP_NESTED": ""},
 ], ids=lambda env: "+".join(env))
 def test_threads_affinity_and_stacks_are_the_plain_build_s(work, surroundings, env):
     assert_same(work, *surroundings, env=env)

@@ -1,6 +1,6 @@
 # The stand-in links to no libomp, as the program may bring one with another soname.
 add_library(gomp_stand_in SHARED binding.c cancellation.c dealing.c display.c entries.c forks.c locks.c loops.c
-            routines.c start.c tasks.c)
+            routines.c start.c tasks.c variables.c)
 target_include_directories(gomp_stand_in PRIVATE ..)
 target_compile_definitions(gomp_stand_in PRIVATE LIBOMP_LIBRARY="${LIBOMP_LIBRARY}")
 target_link_libraries(gomp_stand_in PRIVATE adapter_api ${CMAKE_DL_LIBS})

@@ -31,9 +31,18 @@ static struct hand *current_hand(void)
     return own_hand && own_hand->level == LIBOMP_QUERY(omp_get_level) ? own_hand : NULL;
 }
 
+enum { KIND_MASK = 0xffff, KIND_DYNAMIC = 2, KIND_AUTO = 4 };
+
+bool is_auto_at_run_time(void)
+{
+    unsigned kind;
+    int chunk;
+    ORIGINAL(omp_get_schedule)(&kind, &chunk);
+    return (kind & KIND_MASK) == KIND_AUTO;
+}
+
 word dynamic_chunk_at_run_time(void)
 {
-    enum { KIND_MASK = 0xffff, KIND_DYNAMIC = 2 };
     unsigned kind;
     int chunk;
     ORIGINAL(omp_get_schedule)(&kind, &chunk);

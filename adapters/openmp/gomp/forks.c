@@ -7,7 +7,8 @@ struct launch {
     void *reductions; /* libomp looks for them in the first word of the body's data */
     void (*body)(void *);
     void *data;
-    const struct loop *loop; /* a dynamic one that the body expects to have begun, or NULL */
+    const struct loop *loop;        /* a dynamic one that the body expects to have begun, or NULL */
+    const struct loop *static_loop; /* the same for the schedule "auto", for which libgomp deals single iterations */
     struct seat primary;
     enum policy policy;
     struct dealer dealer;
@@ -32,6 +33,8 @@ static void run_member(void *argument)
     hand_begin(&hand, &launch->dealer);
     if (launch->loop)
         deal_begin(*launch->loop);
+    if (launch->static_loop)
+        static_loop_begin(launch->static_loop);
     struct task *outer = running_task, task = {0};
     running_task = &task;
     launch->body(launch->data);
@@ -57,9 +60,23 @@ static word finish(const struct launch *launch, word result)
     return result;
 }
 
+word GOMP_parallel(WORDS_4(word));
+word GOMP_parallel_loop_static(WORDS_8(word));
+
+/* libomp expects a chunk size before the flags, which GCC does not pass, and would bind threads by what follows. */
+static word fork_at_run_time(WORDS_7(word))
+{
+    if (is_auto_at_run_time()) {
+        struct loop loop = signed_loop((long)w4, (long)w5, (long)w6, 1);
+        ((struct launch *)w2)->static_loop = &loop;
+        return ORIGINAL(GOMP_parallel)(first, w2, w3, w7);
+    }
+    return ORIGINAL_LIKE(GOMP_parallel_loop_static, GOMP_parallel_loop_runtime)(WORDS_7(), w7);
+}
+
 /* The arguments are the body, its data, the number of threads, a loop's start, end, step and chunk size if there are
  * such, and the flags. */
-#define FORK(version, name, count, reduces, dynamic_loop)                         \
+#define FORK_BY(original, version, name, count, reduces, dynamic_loop)            \
     ENTRY(version, word, name, WORDS_##count(word))                               \
     {                                                                             \
         struct launch launch = {.reductions = reduces ? *(void **)w2 : NULL};     \
@@ -68,10 +85,13 @@ static word finish(const struct launch *launch, word result)
         first = (word)run_member;                                                 \
         w2 = (word)&launch;                                                       \
         if (!loop.chunk || start_up.cancels)                                      \
-            return finish(&launch, ORIGINAL(name)(WORDS_##count()));              \
+            return finish(&launch, original(WORDS_##count()));                    \
         launch.loop = &loop;                                                      \
         return finish(&launch, ORIGINAL(GOMP_parallel)(first, w2, w3, w##count)); \
     }
+#define FORK(version, name, ...) FORK_BY(ORIGINAL(name), version, name, __VA_ARGS__)
+#define AT_RUN_TIME(version, name) \
+    FORK_BY(fork_at_run_time, version, name, 7, false, WITH_CHUNK(dynamic_chunk_at_run_time()))
 #define NONE \
     {        \
         0    \
@@ -86,6 +106,6 @@ FORK("GOMP_4.0", GOMP_parallel_loop_guided, 8, false, NONE)
 FORK("GOMP_4.5", GOMP_parallel_loop_nonmonotonic_guided, 8, false, NONE)
 FORK("GOMP_4.0", GOMP_parallel_loop_dynamic, 8, false, WITH_CHUNK(w7))
 FORK("GOMP_4.5", GOMP_parallel_loop_nonmonotonic_dynamic, 8, false, WITH_CHUNK(w7))
-FORK("GOMP_4.0", GOMP_parallel_loop_runtime, 7, false, WITH_CHUNK(dynamic_chunk_at_run_time()))
-FORK("GOMP_5.0", GOMP_parallel_loop_nonmonotonic_runtime, 7, false, WITH_CHUNK(dynamic_chunk_at_run_time()))
-FORK("GOMP_5.0", GOMP_parallel_loop_maybe_nonmonotonic_runtime, 7, false, WITH_CHUNK(dynamic_chunk_at_run_time()))
+AT_RUN_TIME("GOMP_4.0", GOMP_parallel_loop_runtime)
+AT_RUN_TIME("GOMP_5.0", GOMP_parallel_loop_nonmonotonic_runtime)
+AT_RUN_TIME("GOMP_5.0", GOMP_parallel_loop_maybe_nonmonotonic_runtime)

@@ -30,6 +30,8 @@ void GOMP_single_copy_end(void *data);
 
 static int32_t with_chunk(enum schedule schedule, bool has_chunk)
 {
+    if ((schedule == RUNTIME || schedule == RUNTIME + ORDERED) && is_auto_at_run_time())
+        return (int32_t)schedule - RUNTIME + STATIC;
     return (int32_t)schedule - (has_chunk && (schedule == STATIC || schedule == STATIC + ORDERED));
 }
 
@@ -80,15 +82,25 @@ AT_RUN_TIME("GOMP_5.0", GOMP_loop_ull_nonmonotonic_runtime_start, RUNTIME)
 AT_RUN_TIME("GOMP_5.0", GOMP_loop_ull_maybe_nonmonotonic_runtime_start, RUNTIME)
 AT_RUN_TIME("GOMP_2.0", GOMP_loop_ull_ordered_runtime_start, ORDERED + RUNTIME)
 
+static void begin_signed(enum schedule schedule, long from, long to, long step, long chunk)
+{
+    ORIGINAL(__kmpc_dispatch_init_8)
+    (&nowhere, ORIGINAL(__kmpc_global_thread_num)(&nowhere), with_chunk(schedule, chunk), from,
+     step > 0 ? to - 1 : to + 1, step, chunk);
+}
+
+void static_loop_begin(const struct loop *loop)
+{
+    begin_signed(STATIC, (long)loop->from, (long)loop->to, (long)loop->step, (long)loop->chunk);
+}
+
 static bool start_signed(enum schedule schedule, long from, long to, long step, long chunk, long *first, long *end)
 {
     if (deal_begin(signed_loop(from, to, step, dynamic_chunk(schedule, chunk))))
         return GOMP_loop_dynamic_next(first, end);
     if (step > 0 ? from >= to : from <= to)
         return false;
-    ORIGINAL(__kmpc_dispatch_init_8)
-    (&nowhere, ORIGINAL(__kmpc_global_thread_num)(&nowhere), with_chunk(schedule, chunk), from,
-     step > 0 ? to - 1 : to + 1, step, chunk);
+    begin_signed(schedule, from, to, step, chunk);
     return ORIGINAL(GOMP_loop_dynamic_next)(first, end);
 }
 
@@ -97,18 +109,19 @@ static bool start_signed(enum schedule schedule, long from, long to, long step, 
     {                                                                                             \
         return start_signed(schedule, from, to, step, chunk, first, end);                         \
     }
-#define SIGNED_AT_RUN_TIME(version, name)                                             \
+#define SIGNED_AT_RUN_TIME(version, name, schedule)                                   \
     ENTRY(version, bool, name, long from, long to, long step, long *first, long *end) \
     {                                                                                 \
-        return start_signed(RUNTIME, from, to, step, 0, first, end);                  \
+        return start_signed(schedule, from, to, step, 0, first, end);                 \
     }
 
 SIGNED_CHUNKED("GOMP_1.0", GOMP_loop_dynamic_start, DYNAMIC)
 SIGNED_CHUNKED("GOMP_4.5", GOMP_loop_nonmonotonic_dynamic_start, DYNAMIC)
 SIGNED_CHUNKED("GOMP_1.0", GOMP_loop_ordered_static_start, ORDERED + STATIC)
-SIGNED_AT_RUN_TIME("GOMP_1.0", GOMP_loop_runtime_start)
-SIGNED_AT_RUN_TIME("GOMP_5.0", GOMP_loop_nonmonotonic_runtime_start)
-SIGNED_AT_RUN_TIME("GOMP_5.0", GOMP_loop_maybe_nonmonotonic_runtime_start)
+SIGNED_AT_RUN_TIME("GOMP_1.0", GOMP_loop_runtime_start, RUNTIME)
+SIGNED_AT_RUN_TIME("GOMP_5.0", GOMP_loop_nonmonotonic_runtime_start, RUNTIME)
+SIGNED_AT_RUN_TIME("GOMP_5.0", GOMP_loop_maybe_nonmonotonic_runtime_start, RUNTIME)
+SIGNED_AT_RUN_TIME("GOMP_1.0", GOMP_loop_ordered_runtime_start, ORDERED + RUNTIME)
 
 /* Memory that a team shares until its last member has ended the construct */
 

@@ -44,6 +44,17 @@ FORTRAN_ONLY("OMP_4.0", int, omp_get_proc_bind)
 FORTRAN_ONLY("OMP_4.5", int, omp_get_place_num)
 FORTRAN_ONLY("OMP_4.5", int, omp_get_partition_num_places)
 
+/* Programs size arrays by these, and libomp's limit is INT_MAX. */
+static int within_supported_levels(int levels)
+{
+    return start_up.imitates && levels > UINT8_MAX ? UINT8_MAX : levels;
+}
+
+BOTH_LANGUAGES("OMP_3.0", int, omp_get_max_active_levels,
+               within_supported_levels(LIBOMP_QUERY(omp_get_max_active_levels)))
+BOTH_LANGUAGES("OMP_5.0.1", int, omp_get_supported_active_levels,
+               within_supported_levels(LIBOMP_QUERY(omp_get_supported_active_levels)))
+
 /* Code with no target construct runs on the host. */
 BOTH_LANGUAGES("OMP_4.0", int, omp_is_initial_device, true)
 

@@ -38,6 +38,15 @@ unsigned count_cpus(void);
 /* Zeroed memory, or the end of the program, as in libgomp. */
 void *allocate_or_exit(size_t size);
 
+/* variables.c */
+
+/* Once, before the others. */
+void variables_check(void);
+
+/* The environment's "name=value", and getenv's value, as libomp may see them. NULL if libgomp would ignore it. */
+const char *checked_entry(const char *entry);
+const char *checked_value(const char *name);
+
 /* tasks.c */
 
 /* An initial, implicit or explicit task while it runs. GCC's tasks never change threads. */
@@ -102,6 +111,9 @@ bool deal_begin(struct loop loop);
 /* The chunk size if the schedule that applies at run time is dynamic, else 0. */
 word dynamic_chunk_at_run_time(void);
 
+/* Whether that schedule is "auto", which is static to libgomp and guided to libomp. */
+bool is_auto_at_run_time(void);
+
 static inline struct loop loop_between(bool up, bool is_empty, word from, word to, word step, word chunk)
 {
     word distance = up ? to - from : from - to, stride = up ? step : -step;
@@ -117,6 +129,11 @@ static inline struct loop unsigned_loop(bool up, word from, word to, word step, 
 {
     return loop_between(up, up ? from >= to : from <= to, from, to, step, chunk);
 }
+
+/* loops.c */
+
+/* Begins a signed loop in libomp, without taking its first chunk. */
+void static_loop_begin(const struct loop *loop);
 
 /* display.c */
 

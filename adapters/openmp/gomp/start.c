@@ -81,9 +81,9 @@ static bool starts_with(const char *text, const char *start)
 
 static void choose_binding(struct environment *environment)
 {
-    const char *policy = getenv("OMP_PROC_BIND");
+    const char *policy = checked_value("OMP_PROC_BIND");
     bool has_places = getenv("OMP_PLACES") || getenv("GOMP_CPU_AFFINITY");
-    start_up.binds = policy ? !starts_with(policy, "false") && *policy : has_places;
+    start_up.binds = policy ? !starts_with(policy, "false") : has_places;
     start_up.binds_as_true = start_up.binds && (!policy || starts_with(policy, "true"));
     if (start_up.binds_as_true)
         offer(environment, "OMP_PROC_BIND=close");
@@ -103,7 +103,7 @@ static bool is_passed_on(const char *variable)
     if (starts_with(variable, "OMP_DISPLAY_AFFINITY="))
         return false;
     if (starts_with(variable, "GOMP_STACKSIZE="))
-        return !getenv("OMP_STACKSIZE");
+        return !checked_value("OMP_STACKSIZE");
     /* An empty value is an error, after which the default holds. */
     return !starts_with(variable, "KMP_") && !starts_with(variable, "LIBOMP_") && variable[strlen(variable) - 1] != '=';
 }
@@ -126,21 +126,25 @@ static void start_libomp(void)
     struct environment environment = {calloc(count + MOST_ADDED, sizeof *environ), 0};
     if (!environment.variables)
         return;
+    variables_check();
     choose_binding(&environment);
     start_up.displays_affinity = starts_with(getenv("OMP_DISPLAY_AFFINITY"), "true");
-    for (size_t i = 0; i < count; i++)
-        if (*environ[i] && is_passed_on(environ[i]))
-            environment.variables[environment.count++] = environ[i];
+    for (size_t i = 0; i < count; i++) {
+        const char *entry = checked_entry(environ[i]);
+        if (entry && *entry && is_passed_on(entry))
+            environment.variables[environment.count++] = (char *)entry;
+    }
 
     static char threads[32], stack[48];
     snprintf(threads, sizeof threads, "OMP_NUM_THREADS=%u", start_up.cpus);
     snprintf(stack, sizeof stack, "OMP_STACKSIZE=%zuB", default_stack_size());
     offer(&environment, threads);
-    if (getenv("OMP_STACKSIZE") || !getenv("GOMP_STACKSIZE"))
+    if (checked_value("OMP_STACKSIZE") || !checked_value("GOMP_STACKSIZE"))
         offer(&environment, stack);
     if (!getenv("OMP_WAIT_POLICY"))
         offer(&environment, "KMP_BLOCKTIME=5"); /* milliseconds, about as long as libgomp spins */
     offer(&environment, "OMP_SCHEDULE=dynamic,1");
+    offer(&environment, "KMP_INHERIT_FP_CONTROL=false"); /* each thread keeps its rounding mode, traps and flushing */
     offer(&environment, "KMP_STACKOFFSET=0");
     offer(&environment, "KMP_WARNINGS=false");
 

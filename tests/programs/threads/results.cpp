@@ -1,4 +1,5 @@
 // Constructs that libomp, left to itself, gets wrong or aborts on when GCC has compiled them.
+#include <cfenv>
 #include <cstdio>
 #include <memory>
 #include <omp.h>
@@ -237,6 +238,45 @@ static void cancelled_tasks_destroy_their_copies()
     std::printf("copies %ld %d\n", shared.use_count(), is_intact);
 }
 
+static void automatic_schedule()
+{
+    char owners[3][23] = {};
+    omp_set_schedule(omp_sched_auto, 0);
+#pragma omp parallel for schedule(runtime)
+    for (int i = 0; i < 22; i++)
+        owners[0][i] = char('0' + omp_get_thread_num());
+#pragma omp parallel
+    {
+#pragma omp for schedule(runtime)
+        for (int i = 0; i < 22; i++)
+            owners[1][i] = char('0' + omp_get_thread_num());
+#pragma omp for schedule(runtime) ordered
+        for (int i = 0; i < 22; i++) {
+#pragma omp ordered
+            owners[2][i] = char('0' + omp_get_thread_num());
+        }
+    }
+    std::printf("auto %s %s %s\n", owners[0], owners[1], owners[2]);
+}
+
+// Programs turn on traps, or the flushing of tiny numbers, in the same way.
+static void each_thread_keeps_its_rounding()
+{
+    int upwards = 0, downwards = 0;
+    std::fesetround(FE_UPWARD);
+#pragma omp parallel reduction(+ : upwards)
+    {
+        upwards += std::fegetround() == FE_UPWARD;
+        std::fesetround(FE_DOWNWARD);
+    }
+#pragma omp parallel reduction(+ : downwards)
+    {
+        downwards += std::fegetround() == FE_DOWNWARD;
+        std::fesetround(FE_TONEAREST);
+    }
+    std::printf("rounding %d %d\n", upwards, downwards);
+}
+
 int main()
 {
     unsigned_loop_downwards();
@@ -250,5 +290,7 @@ int main()
     exclusion();
     cancelled_around_a_task_reduction();
     cancelled_tasks_destroy_their_copies();
+    automatic_schedule();
+    each_thread_keeps_its_rounding();
 #pragma omp error at(execution) severity(warning) message("careful")
 }

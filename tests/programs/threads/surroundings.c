@@ -66,6 +66,11 @@ int main(int argc, char **argv)
     printf("threads %d, processors %d, places %d, binding %d, dynamic %d, limit %d, schedule %d %d, tick %g\n",
            omp_get_max_threads(), omp_get_num_procs(), omp_get_num_places(), omp_get_proc_bind(), omp_get_dynamic(),
            omp_get_thread_limit(), schedule & 15, chunk, omp_get_wtick());
+    omp_set_schedule(omp_sched_static, 1);
+#pragma omp parallel for schedule(runtime)
+    for (int i = 0; i < 4; i++)
+        describe_member(i);
+    print("loop");
 #pragma omp parallel
     describe_member(omp_get_thread_num());
     print("default");
@@ -73,6 +78,7 @@ int main(int argc, char **argv)
     describe_member(omp_get_thread_num());
     print("spread");
     omp_set_nested(1);
+    printf("levels %d\n", omp_get_max_active_levels());
 #pragma omp parallel num_threads(2)
     {
         int outer = omp_get_thread_num();
