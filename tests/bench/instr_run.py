@@ -40,7 +40,7 @@ def function_starts(path):
 
 def comparable(name, module):
     """perf prints no parameters, and may know a library by another link."""
-    name = re.sub(r"^.*\+0x", "0x", re.sub(r"\(.*", "", name))
+    name = re.sub(r"^.*\+0x", "0x", re.sub(r"(\(|\._omp_fn).*", "", name))
     return f"{name.rstrip('_')} in {os.path.basename(os.path.realpath(module))}"
 
 

@@ -29,9 +29,10 @@ def_id frame_function(struct part *part, const struct snapshot *snapshot, const 
         return part_format(part, "[%s]", file);
     if (!symbols_function(symbols, frame->address, false, &place))
         return part_format(part, "%s+0x%" PRIx64, file, symbols_function_start(symbols, frame->address));
-    /* The body of a parallel region counts towards the function in which it is written. */
-    return part_format(part, "%.*s", (int)(place.is_generated ? strcspn(place.name + 1, ".") + 1 : strlen(place.name)),
-                       place.name);
+    /* The body of a parallel region counts towards the function in which it is written. gfortran names it after that
+     * one's symbol, underscore and all. */
+    const char *suffix = place.is_generated ? strstr(place.name, "_._omp_fn.") : NULL;
+    return suffix ? part_format(part, "%.*s", (int)(suffix - place.name), place.name) : part_text(part, place.name);
 }
 
 static def_id mpi_region_named(struct sampled_paths *paths, def_id name)
