@@ -24,8 +24,7 @@ static ALWAYS_INLINE bool is_poll(const struct row *row, enum call_id id)
 static ALWAYS_INLINE bool quiet_poll_begin(struct call *call, const struct row *row, enum call_id id,
                                            MPI_Request *saved)
 {
-    if (!is_poll(row, id) || !atomic_load_explicit(&polls_are_quiet[id], memory_order_relaxed) ||
-        caller_state.inside_call)
+    if (!is_poll(row, id) || !atomic_load_explicit(&polls_are_quiet[id], memory_order_relaxed) || instr_inside_mpi)
         return false;
     if (is_test(row)) {
         unsigned count = row->completes == COMPLETES_ONE ? 1 : (unsigned)call->count;
@@ -37,7 +36,7 @@ static ALWAYS_INLINE bool quiet_poll_begin(struct call *call, const struct row *
         call->fortran = false;
         need_statuses(call, (int)count);
     }
-    caller_state.inside_call = true;
+    instr_inside_mpi = true;
     return true;
 }
 
@@ -45,7 +44,7 @@ static ALWAYS_INLINE bool quiet_poll_begin(struct call *call, const struct row *
 static ALWAYS_INLINE bool quiet_poll_end(struct call *call, const struct row *row, enum call_id id,
                                          const MPI_Request *saved, int result, const void *caller)
 {
-    caller_state.inside_call = false;
+    instr_inside_mpi = false;
     if (likely(result == MPI_SUCCESS &&
                !*(is_test(row) && row->completes == COMPLETES_SOME ? call->outcount : call->flag)))
         return true;
