@@ -14,9 +14,11 @@
 static long launcher_number(const char *variables)
 {
     struct words names = words_split(variables, " ");
-    for (size_t i = 0; i < names.count; i++)
-        if (getenv(names.items[i]))
-            return strtol(getenv(names.items[i]), NULL, 10);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *value = getenv(names.items[i]);
+        if (value)
+            return strtol(value, NULL, 10);
+    }
     return 0;
 }
 

@@ -63,6 +63,13 @@ def test_an_instrumented_program_is_measured_once(work):
     assert (profile.process.stderr, measured_programs(work)) == ("", [])
 
 
+def test_io_and_memory_reach_a_program_in_a_script(work):
+    program = compiled(work, ["gcc"], "writes.c")
+    profile = work.measure("instr-run", "--io", "--memory", script(work, f"#!/bin/sh\necho >other\n{program}\n"))
+    assert profile.by_path("io_bytes_written") == {"main/save/write": 1000}
+    assert profile.root.total("allocation_size") + sum(profile.by_path("allocation_size").values()) == 1000
+
+
 def test_a_static_program_runs_with_a_message(work):
     result = work.run("instr-run", compiled(work, ["gcc"], "parent.c", "-static"), "exit 3", status=3)
     assert "is linked statically" in result.stderr and measured_programs(work) == []
