@@ -228,7 +228,8 @@ struct module *module_running(uintptr_t address, uintptr_t *base)
     static struct map by_file;
     struct dl_find_object found;
     *base = 0;
-    if (_dl_find_object((void *)address, &found) != 0 || !found.dlfo_link_map)
+    /* Not linked by name: a toolchain that brings an older libc to link against would then refuse this library. */
+    if (ORIGINAL(_dl_find_object)((void *)address, &found) != 0 || !found.dlfo_link_map)
         return NULL;
     struct module draft = describe_found(&found);
     uint64_t name = hash_text(0, draft.path), build = hash_bytes(0, draft.build_id, draft.build_id_size);

@@ -41,6 +41,7 @@ static const struct {
     DEADLY_BY_DEFAULT(SIGUSR2),
     DEADLY_BY_DEFAULT(SIGTRAP),
     DEADLY_BY_DEFAULT(SIGSYS),
+    DEADLY_BY_DEFAULT(SIGVTALRM),
 };
 
 static struct sigaction wanted[LENGTH(watched)];

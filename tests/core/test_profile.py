@@ -37,8 +37,9 @@ def test_times_agree_with_a_clock_of_the_kernel(work):
     profile = work.measure(build_tree(work, "gcc"), env={"INSTR_ENABLE_TRACING": "true"})
     trace = Trace(profile.directory)
     (events,) = trace.events.values()
-    first, last = (events[end].time / trace.ticks_per_second for end in (0, -1))
-    assert last - first == pytest.approx(profile.root.total("time"), rel=0.05)
+    in_main = [event.time for event in events if getattr(event, "region", None) and event.region.name == "main"]
+    first, last = (time / trace.ticks_per_second for time in in_main)
+    assert last - first == pytest.approx(profile.path("main").total("time"), abs=1e-5)
     assert last == pytest.approx((work / "experiment/run.json").stat().st_mtime, abs=30)
 
 

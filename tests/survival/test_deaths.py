@@ -13,7 +13,7 @@ SIGNALS = [(int(number), number.name) for number in (signal.SIGINT, signal.SIGTE
 
 def wait_status(work, program, *arguments, env=None):
     """With the bit that says whether the kernel dumped core."""
-    script = 'ulimit -c "$(ulimit -Hc)"; ulimit -s 1024; exec "$@"'
+    script = 'ulimit -c "$(ulimit -Hc)"; ulimit -s 1024; exec env --default-signal "$@"'
     with work.start("bash", "-c", script, "bash", program, *arguments, env=env) as process:
         return os.waitpid(process.pid, 0)[1]
 

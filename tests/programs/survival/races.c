@@ -27,9 +27,9 @@ void *work(void *generation)
     INSTR_USER_METRIC_INIT(rounds, "rounds", "", INSTR_USER_METRIC_TYPE_UINT64, INSTR_USER_METRIC_CONTEXT_CALLPATH)
     for (int round = 0; round < 300; round++) {
         char name[32];
-        snprintf(name, sizeof name, "region %d", round % 50);
+        snprintf(name, sizeof name, "region %d", round % 5);
         INSTR_USER_REGION_BY_NAME_BEGIN(name, INSTR_USER_REGION_TYPE_COMMON)
-        INSTR_USER_PARAMETER_INT64("generation", (long)generation)
+        INSTR_USER_PARAMETER_INT64("generation", (long)generation % 2)
         INSTR_USER_METRIC_UINT64(rounds, 1)
         descend(round % 20);
         for (int i = 0; i < 100; i++)
