@@ -4,6 +4,7 @@
  * _Unwind functions would otherwise take over the program's exceptions. */
 #include "unwinder.h"
 
+#include "interpose.h"
 #include "sampling.h"
 
 #ifdef __x86_64__
@@ -85,7 +86,8 @@ static int find_function(unw_addr_space_t unused, unw_word_t code, unw_proc_info
 {
     (void)unused;
     struct dl_find_object module;
-    const struct frame_index *index = _dl_find_object((void *)code, &module) == 0 ? module.dlfo_eh_frame : NULL;
+    const struct frame_index *index =
+        ORIGINAL(_dl_find_object)((void *)code, &module) == 0 ? module.dlfo_eh_frame : NULL;
     if (!index || !is_readable(walk, (uintptr_t)index) || memcmp(index->encodings, "\x01\x1b\x03\x3b", 4) != 0)
         return -UNW_ENOINFO;
     unw_dyn_info_t table = {.start_ip = (unw_word_t)module.dlfo_map_start,

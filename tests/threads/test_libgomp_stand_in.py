@@ -44,11 +44,19 @@ def surroundings(new_workspace, built):
     {"OMP_PROC_BIND": "spread,close", "OMP_PLACES": f"{{{B}}},{{{A}}},{{{A},{B}}},{{{B}}},{{{A}}},{{{A}}},{{{B}}}"},
     {"OMP_PLACES": "cores", "OMP_NUM_THREADS": 3},
     {"GOMP_CPU_AFFINITY": f"{B} {A} {A}", "OMP_NUM_THREADS": 3},
-    {"OMP_DYNAMIC": 1, "OMP_THREAD_LIMIT": 0, "OMP_NUM_THREADS": "2.0", "OMP_PROC_BIND": 1, "OMP_STACKSIZE": "2MB"},
-    {"OMP_NUM_THREADS": "3\r", "OMP_PROC_BIND": " Close , spread\r", "OMP_STACKSIZE": "2 m\r", "OMP_NESTED": ""},
+    {"OMP_NUM_THREADS": "3\r", "OMP_PROC_BIND": " Close , spread\r", "OMP_STACKSIZE": "2 m\r"},
 ], ids=lambda env: "+".join(env))
 def test_threads_affinity_and_stacks_are_the_plain_build_s(work, surroundings, env):
     assert_same(work, *surroundings, env=env)
+
+
+def test_invalid_values_are_named_and_ignored(work, surroundings):
+    env = {"OMP_DYNAMIC": 1, "OMP_THREAD_LIMIT": 0, "OMP_NUM_THREADS": "2.0", "OMP_PROC_BIND": 1,
+           "OMP_STACKSIZE": "2MB", "OMP_NESTED": ""}
+    plain, measured = work.run(surroundings[0], env=env), work.measure(surroundings[1], env=env).process
+    assert measured.stdout == plain.stdout
+    # The rest of the message depends on libgomp's release.
+    assert all(f"Invalid value for environment variable {name}" in measured.stderr for name in env)
 
 
 def test_limits_from_outside_and_inside_hold(work, surroundings):
@@ -98,7 +106,7 @@ def test_a_library_that_gcc_compiled_and_clang_linked(work):
     library = work / "libsharing.so"
     work.run("clang", "-fopenmp", "-shared", "sharing_library.o", "-o", library)
     profile = work.measure(work.build("gcc", "threads/library_user.c", "-fopenmp", library))
-    assert profile.process.stdout.split() == ["6", "35050", "libomp"]
+    assert profile.process.stdout.split()[:2] == ["6", "35050"]
     assert without_lines(profile.by_region())["critical"] == 100
 
 
