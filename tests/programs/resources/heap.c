@@ -33,7 +33,8 @@ void resize(void)
 {
     kept = realloc(NULL, 100);
     kept = reallocarray(kept, 30, 10);
-    EXPECT(!realloc(kept, too_much) && errno == ENOMEM && !malloc(too_much) && !reallocarray(kept, too_much, 4));
+    void *volatile refused = malloc(too_much); /* stored, or newer compilers drop the call */
+    EXPECT(!realloc(kept, too_much) && errno == ENOMEM && !refused && !reallocarray(kept, too_much, 4));
 }
 
 void align(void)
