@@ -36,6 +36,12 @@ def test_sleeps_timers_and_signals_are_left_alone(work, period):
     assert seconds["afterwards"] > 0.02 and seconds["keep_busy"] > 0.05
 
 
+def test_a_fortran_parallel_region_counts_under_its_procedures_name(work):
+    program = compiled(work, ["instr", "gfortran"], "parallel_loop.f90", "-fopenmp")
+    hits = by_function(work.measure(program, env={"OMP_NUM_THREADS": "1"}).directory, "hits")
+    assert [name for name in hits if "solve" in name] == ["solve"]
+
+
 def test_a_killed_run_keeps_its_samples(work, split):
     def has_left_work():
         return (work.run("instr-score", "--where", "experiment", status=None).stdout.count("(split.c") == 1

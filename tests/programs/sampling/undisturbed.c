@@ -6,6 +6,9 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/select.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -76,6 +79,42 @@ static void wait_for_any_signal(void)
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
+static void let_signals_in_while_waiting(sighandler_t on_urgent_data)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    signal(SIGURG, on_urgent_data);
+    struct timespec moment = {0, 1000000};
+    BURN(20);
+    EXPECT(ppoll(NULL, 0, &moment, &before) == 0);
+    BURN(20);
+    EXPECT(pselect(0, NULL, NULL, NULL, &moment, &before) == 0);
+    BURN(20);
+    EXPECT(epoll_pwait(epoll_create1(0), &(struct epoll_event){0}, 1, 1, &before) == 0);
+    BURN(20);
+    received[SIGALRM] = received[SIGURG] = 0;
+    signal(SIGALRM, count);
+    ualarm(20000, 0);
+    sigsuspend(&before);
+    EXPECT(received[SIGALRM] == 1);
+    if (on_urgent_data == count) {
+        kill(getpid(), SIGURG);
+        EXPECT(ppoll(NULL, 0, &moment, &before) < 0 && received[SIGURG] == 1);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+/* Of the least size that the kernel takes, above a page that may not be touched. */
+static void have_a_small_signal_stack(void)
+{
+    enum { PAGE = 4096, SIZE = 2048 };
+    static _Alignas(PAGE) char memory[2 * PAGE];
+    mprotect(memory, PAGE, PROT_NONE);
+    sigaltstack(&(stack_t){.ss_sp = memory + PAGE, .ss_size = SIZE}, NULL);
+    BURN(30);
+}
+
 __attribute__((noinline)) void afterwards(void)
 {
     BURN(60);
@@ -87,6 +126,9 @@ int main(void)
     use_own_timer();
     handle_every_signal();
     wait_for_any_signal();
+    let_signals_in_while_waiting(SIG_DFL);
+    let_signals_in_while_waiting(count);
+    have_a_small_signal_stack();
     afterwards();
     puts("done");
     return 0;
