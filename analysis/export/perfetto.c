@@ -94,6 +94,7 @@ void export_perfetto(FILE *file, const char *source, const struct selection *sel
     struct problem problem;
     if (!trace_open(&trace, source, &problem))
         give_up("%s", problem.text);
+    require_window(&trace, selection);
     struct writing writing = {file,           &trace.definitions,
                               has_long_names, LASTING(const char *, count_of(&trace.definitions, KIND_REGION)),
                               NO_ID,          NULL};

@@ -60,6 +60,12 @@ def test_perfetto_cuts_visits_at_a_windows_edges(work, ring):
     assert [(name, round(end - start)) for _, name, start, end in visits] == [("predict", 1e5), ("main", 1e5)]
 
 
+@pytest.mark.parametrize("command", [("instr-export", "--perfetto"), ("instr-report", "--html")])
+def test_a_window_after_the_end_is_refused(work, ring, command):
+    assert "beyond the end of the trace" in work.run(*command, "out", "--from", 9000, ring, status=1).stderr
+    assert os.listdir(work.path) == []
+
+
 def test_a_trace_that_lost_a_rank_gives_the_rest_and_a_note(work, ring):
     shutil.copytree(ring, work / "cut")
     (work / "cut/traces/1.evt").unlink()

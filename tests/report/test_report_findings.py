@@ -1,4 +1,5 @@
 """Programs with planted flaws, which time their own cost, and profiles whose numbers are exact."""
+import json
 import os
 
 import pytest
@@ -119,6 +120,23 @@ def test_the_views_of_lines_memory_and_counters(work, programs):
     counts, rates = (by("function", view[table])["make_buffers"] for table in ("counts", "rates"))
     assert counts["ru_minflt"] > 100
     assert rates["ru_minflt_per_second"] == pytest.approx(counts["ru_minflt"] / counts["self_seconds"])
+
+
+def test_the_overhead_includes_reading_counters(work):
+    env = {"INSTR_METRIC_RUSAGE": "ru_minflt,ru_majflt", "INSTR_THROTTLE": "false", "INSTR_SAMPLING_EVENTS": "off"}
+    work.measure(build(work, "gcc", "many_calls.c"), env=env)
+    summary = report(work, "experiment")
+    expected = min(300_000 * 3e-6, summary["job"]["run_seconds"])
+    assert summary["overhead"]["estimated_seconds"] == pytest.approx(expected, rel=0.1)
+
+
+@pytest.mark.parametrize("preemptions, is_noted", [(100_000, True), (2, False)])
+def test_time_without_a_cpu_is_noted_unless_it_is_sleep(work, programs, preemptions, is_noted):
+    measure(work, programs, "serial.c", 0, "function")
+    run = json.loads((work / "experiment/run.json").read_text())
+    run["processes"][0]["resources"].update(user_seconds=0.01, system_seconds=0, involuntary_switches=preemptions)
+    (work / "experiment/run.json").write_text(json.dumps(run))
+    assert any("without a CPU" in note for note in report(work, "experiment")["notes"]) == is_noted
 
 
 def test_phases_that_cancel_out_in_the_totals_are_each_found(work, programs):

@@ -143,6 +143,16 @@ def test_a_long_trace_is_merged_but_keeps_its_long_calls(page):
     assert 20_000 < count <= 200_001 and length >= 200e6 and missing == 0
 
 
+def test_counters_keep_the_case_of_their_names(page):
+    work = page.work
+    work.measure(work.build("gcc", "core/hello.c"), env={"INSTR_METRIC_RUSAGE": "ru_minflt"})
+    page.open("experiment", part="counters")
+    name = page["#part-counters th:last-child button"]
+    assert name.get_attribute("textContent") == "ru_minflt"
+    assert page.driver.execute_script(
+        "return getComputedStyle(arguments[0], '::first-letter').textTransform", name) == "none"
+
+
 def test_both_themes_are_readable(page):
     def contrast(first, second):
         def light(name):

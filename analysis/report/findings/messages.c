@@ -166,7 +166,7 @@ static void use_measured_waits(const struct search *search, const double *second
             causes[id] *= earlier->kind <= FINDING_SLOW_NODE ? larger(0, 1 - ratio(earlier->seconds, within)) : 1;
     }
     struct focus cause = focus_of(study, causes);
-    const char *split = text_of("In the trace, %s of it is waiting and %s is transfer",
+    const char *split = text_of("In the trace, %s of the time in MPI is waiting and %s is transfer",
                                 seconds_text(larger(0, finding->seconds - transfers)),
                                 seconds_text(smaller(transfers, finding->seconds)));
     if (transfers > finding->seconds / 2 || cause.amount == 0) {

@@ -209,9 +209,8 @@ json_t *new_timeline_data(const struct study *study)
     if (!trace_open(&trace, study->source, &problem))
         return json_pack("{so}", "missing", json_clean_text(problem.text));
     const struct selection *selection = study->selection;
+    require_window(&trace, selection);
     double length = (double)trace_nanoseconds(&trace, trace.length);
-    if (selection->from > 0 && selection->from * 1e9 >= length)
-        give_up("--from is beyond the end of the trace, which lasts %s", seconds_text(length / 1e9));
     struct timeline timeline = {.definitions = &trace.definitions,
                                 .from = (int64_t)(selection->from * 1e9),
                                 .to = (int64_t)(selection->to > 0 ? smaller(length, selection->to * 1e9) : length),

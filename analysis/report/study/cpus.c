@@ -135,3 +135,19 @@ struct crowd worst_crowd(const struct study *study)
     free((void *)ranks);
     return worst;
 }
+
+/* With no binding to point to, a preemption counts for only one time slice, so that sleep is not taken for it. */
+struct preemption worst_preemption(const struct study *study)
+{
+    const double time_slice = 0.004;
+    struct preemption worst = {0};
+    FOR_RANKS(rank, study) {
+        double off_cpu = -cpu_seconds_of(rank), preempted = resource_of(rank, "involuntary_switches") * time_slice;
+        for (uint32_t i = 0; i < rank->thread_count; i++)
+            off_cpu += busy_seconds(study, &study->threads[rank->first_thread + i]);
+        double lost = smaller(off_cpu, preempted) / rank->thread_count;
+        if (off_cpu > 0 && preempted > 0 && lost > worst.lost_seconds)
+            worst = (struct preemption){rank, lost};
+    }
+    return worst;
+}

@@ -29,3 +29,11 @@ static inline bool is_oversubscribed(const struct study *study, struct crowd cro
 {
     return crowd.first && !crowd.is_bound && crowd.lost_seconds > study->run_seconds / 10;
 }
+
+/* The rank whose threads were longest kept from their CPUs, as a mean over them; no rank if none was. */
+struct preemption {
+    const struct rank *rank;
+    double lost_seconds;
+};
+
+struct preemption worst_preemption(const struct study *study);

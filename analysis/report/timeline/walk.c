@@ -105,6 +105,13 @@ static const char *walk_location(struct walk *walk, def_id location)
     return damage;
 }
 
+void require_window(const struct trace *trace, const struct selection *selection)
+{
+    double seconds = (double)trace_nanoseconds(trace, trace->length) / 1e9;
+    if (selection->from > 0 && selection->from >= seconds)
+        give_up("--from is beyond the end of the trace, which lasts %s", seconds_text(seconds));
+}
+
 struct walk_result walk_trace(struct trace *trace, const struct selection *selection, const struct walker *walker)
 {
     const struct definitions *definitions = &trace->definitions;

@@ -29,6 +29,9 @@ struct walk_result {
     const char *damage; /* a sentence, or NULL */
 };
 
+/* Gives up if the selected seconds begin after the trace's end. */
+void require_window(const struct trace *trace, const struct selection *selection);
+
 struct walk_result walk_trace(struct trace *trace, const struct selection *selection, const struct walker *walker);
 
 int64_t trace_nanoseconds(const struct trace *trace, int64_t ticks);

@@ -97,11 +97,20 @@ static json_t *json_efficiency(const struct study *study)
     return efficiency;
 }
 
+static size_t counter_sources(const struct study *study)
+{
+    json_t *sources = new_tally(study, "counters", (const char *[]){"source", NULL});
+    size_t count = json_array_size(sources);
+    json_decref(sources);
+    return count;
+}
+
 /* What a visit costs is taken from benchmarks, as a run cannot time its own hooks. Samples in instr's libraries count
- * instead if they show more, as they do with a trace or counters. */
+ * instead if they show more, as they do with a trace. They miss the system calls that read counters. */
 static json_t *json_overhead(const struct study *study)
 {
-    const double own_visit = 30e-9, own_library_visit = 60e-9, foreign_visit = 100e-9;
+    const double own_visit = 30e-9, own_library_visit = 60e-9, foreign_visit = 100e-9, counter_visit = 3e-6;
+    double counting = (double)counter_sources(study) * counter_visit;
     const char *creator = cubex_attribute(study->experiment.profile, "Creator");
     bool is_own = creator && starts_with(creator, "instr");
     double seconds = study->shares[SHARE_MEASUREMENT];
@@ -113,7 +122,7 @@ static json_t *json_overhead(const struct study *study)
     FOR_PATHS(id, study) {
         const struct path *path = &study->paths[id];
         bool is_hooked = path->activity == ACTIVITY_COMPUTATION && has_role(path, "function");
-        seconds += path->visits * (!is_own ? foreign_visit : is_hooked ? own_visit : own_library_visit);
+        seconds += path->visits * (counting + (!is_own ? foreign_visit : is_hooked ? own_visit : own_library_visit));
     }
     json_t *modules = new_tally(study, "samples.functions", (const char *[]){"module", NULL});
     double sampled = 0;
@@ -170,6 +179,15 @@ json_t *new_job_figures(const struct study *study)
         json_array_append_new(notes, json_clean_text(study->experiment.run_problem.text));
     if (study->analysis_problem)
         json_array_append_new(notes, json_clean_text(study->analysis_problem));
+    struct preemption preemption = worst_preemption(study);
+    if (!crowd.first && preemption.lost_seconds > larger(0.1, study->run_seconds / 5))
+        json_array_append_new(
+            notes,
+            json_clean_text(text_of("Rank %u on %s was preempted %s, and without a CPU for about %s of the run. If "
+                                    "other programs were running, the times and findings reflect that.",
+                                    preemption.rank->number, preemption.rank->host,
+                                    counted(resource_of(preemption.rank, "involuntary_switches"), "time"),
+                                    percent_text(preemption.lost_seconds / study->run_seconds))));
     return json_pack("{so so so so so so}", "job", json_job(study), "time", json_time(study), "efficiency",
                      json_efficiency(study), "overhead", json_overhead(study), "sampled", json_sampled(study), "notes",
                      notes);

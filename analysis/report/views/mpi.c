@@ -45,13 +45,14 @@ static void add_sites(const struct study *study, struct tables *tables)
     static const struct column columns[] = {
         {"seconds", "Time", CELL_SECONDS, 0},
         {"visits", "Calls", CELL_COUNT, 0},
-        {"most_seconds", "Longest", CELL_SECONDS, OPTIONAL},
+        {"most_seconds", "Most", CELL_SECONDS, OPTIONAL},
         {"most_rank", "on rank", CELL_INDEX, OPTIONAL},
         {"call", "Call", CELL_TEXT, 0},
         {"source", "Source", CELL_TEXT, 0},
         {"function", "In", CELL_TEXT, OPTIONAL},
     };
     struct view_table *table = ADD_TABLE(tables, "sites", "Call sites", columns);
+    table->note = "Sums over the ranks. Most is the largest sum of one rank.";
     json_t *sites = new_tally(study, "mpi_call_sites", (const char *[]){"call", "site", NULL});
     FOR_LIST(entry, sites) {
         const json_t *site = json_object_get(entry, "site");
