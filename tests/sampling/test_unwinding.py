@@ -38,7 +38,8 @@ def test_sampled_functions_hang_below_those_with_hooks(work, split):
 @pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 def test_mpi_and_openmp_stand_below_their_callers(work, mpi, paths):
     program = paths if mpi == "openmpi" else compiled(work, [work.mpi(mpi).cc], "paths.c", "-fopenmp")
-    profile = work.measure(*work.launcher(mpi, 2), "instr-run", program)
+    # Open MPI 5 complains of hosts that have no network, unless it is kept from TCP.
+    profile = work.measure(*work.launcher(mpi, 2), "instr-run", program, env={"OMPI_MCA_btl": "^tcp"})
     assert (profile.process.stdout, profile.process.stderr) == ("received 42\n" * 2, "")
     for rank in (0, 1):
         visits = profile.by_path(rank=rank)

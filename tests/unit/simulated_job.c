@@ -5,9 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <time.h>
 
-enum { STACK_SIZE = 512 << 10 };
+enum { STACK_SIZE = 512 << 10, FUTEX_HASH = 78, FUTEX_HASH_SET_SLOTS = 1, FUTEX_SLOTS = 1 << 15 };
 
 static struct rank {
     struct transport transport;
@@ -93,6 +94,8 @@ static void *run_rank(void *rank)
 
 double simulate_job(int size, void (*work)(const struct transport *transport, void *data), void *data)
 {
+    /* Newer kernels size a process's table of waiting threads by its CPUs, so each wake would search thousands. */
+    prctl(FUTEX_HASH, FUTEX_HASH_SET_SLOTS, FUTEX_SLOTS, 0, 0);
     job_work = work;
     job_data = data;
     ranks = calloc((size_t)size, sizeof *ranks);
