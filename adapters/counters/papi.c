@@ -33,12 +33,13 @@ const struct source papi_source = {"papi", "INSTR_METRIC_PAPI", groups, find, na
 #include <stdio.h>
 #include <string.h>
 
-#define FUNCTIONS(ROW)                                                                                             \
-    ROW(library_init)                                                                                              \
-    ROW(thread_init)                                                                                               \
-    ROW(multiplex_init) ROW(unregister_thread) ROW(event_name_to_code) ROW(get_event_info) ROW(get_component_info) \
-        ROW(create_eventset) ROW(assign_eventset_component) ROW(set_multiplex) ROW(add_event) ROW(start) ROW(read) \
-            ROW(stop) ROW(cleanup_eventset) ROW(destroy_eventset)
+/* clang-format off */
+#define FUNCTIONS(ROW) \
+    ROW(library_init) ROW(thread_init) ROW(multiplex_init) ROW(unregister_thread) \
+    ROW(event_name_to_code) ROW(get_event_info) ROW(get_component_info) \
+    ROW(create_eventset) ROW(assign_eventset_component) ROW(set_multiplex) ROW(add_event) \
+    ROW(start) ROW(read) ROW(stop) ROW(cleanup_eventset) ROW(destroy_eventset)
+/* clang-format on */
 
 static struct {
 #define POINTER(name) __typeof__(&PAPI_##name) name;

@@ -60,8 +60,6 @@ static void find_model(void)
 }
 #endif
 
-
-
 void placement_begin(struct placement *placement)
 {
     publish(placement->thread, (pid_t)syscall(SYS_gettid));
