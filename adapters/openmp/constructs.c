@@ -13,5 +13,7 @@ instr_region construct_region_slow(enum construct construct)
 #include "constructs.def"
 #undef CONSTRUCT
     };
-    return construct_regions[construct] = instr_region_define(&specs[construct]);
+    instr_region region = instr_region_define(&specs[construct]);
+    construct_regions[construct] = region;
+    return region;
 }
