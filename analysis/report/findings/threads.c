@@ -306,6 +306,10 @@ void find_serial_code(struct search *search)
         if (is_among(path->activity, ONLY(COMPUTATION) | ONLY(ALLOCATION)) && path->team == NO_ID && !path->is_apart)
             seconds[id] = path->own_work.mean * (1 - search->explained[id]);
     }
+    /* A thread that wakes its team on a shared CPU loses that CPU, and the time shows as the caller's own. */
+    FOR_PATHS(id, study)
+        if (search->is_oversubscribed && study->paths[id].team != NO_ID && study->paths[id].parent != NO_ID)
+            seconds[study->paths[id].parent] = 0;
     struct focus focus = focus_of(study, seconds);
     report(search,
            (struct finding){FINDING_SERIAL_CODE, focus.path, focus.amount * (1 - 1 / threads),
