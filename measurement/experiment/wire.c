@@ -41,6 +41,12 @@ void put_number(struct writer *writer, uint64_t number)
     put_raw(writer, bytes, size);
 }
 
+void put_numbers(struct writer *writer, const uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        put_number(writer, numbers[i]);
+}
+
 void put_bytes(struct writer *writer, const void *bytes, size_t size)
 {
     put_number(writer, size);

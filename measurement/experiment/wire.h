@@ -19,6 +19,9 @@ struct writer {
 
 void put_raw(struct writer *writer, const void *bytes, size_t size);
 void put_number(struct writer *writer, uint64_t number);
+void put_numbers(struct writer *writer, const uint64_t *numbers, size_t count);
+#define PUT_NUMBERS(writer, ...) \
+    put_numbers(writer, (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / 8)
 void put_bytes(struct writer *writer, const void *bytes, size_t size);
 void put_text(struct writer *writer, const char *text); /* NULL is "" */
 

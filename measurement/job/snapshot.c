@@ -27,8 +27,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#define PUT(writer, ...) \
-    put_numbers(writer, (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / 8)
 #define REFERENCE(entry) ((entry) ? (entry)->id + 1 : 0)
 
 static char *no_command[] = {"", NULL};
@@ -60,21 +58,15 @@ const char *snapshot_host(void)
     return host.nodename;
 }
 
-static void put_numbers(struct writer *writer, const uint64_t *numbers, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        put_number(writer, numbers[i]);
-}
-
 static void put_node(struct writer *writer, const struct node *node)
 {
     const struct node *origin = node->flags & NODE_STEM ? node->origin : NULL;
-    PUT(writer, RECORD_NODE, node->id, REFERENCE(node->parent), REFERENCE(origin), REFERENCE(node->region), node->flags,
-        peek(node->visits), peek(node->ticks), peek(node->shortest) + 1, peek(node->longest));
+    PUT_NUMBERS(writer, RECORD_NODE, node->id, REFERENCE(node->parent), REFERENCE(origin), REFERENCE(node->region),
+                node->flags, peek(node->visits), peek(node->ticks), peek(node->shortest) + 1, peek(node->longest));
     if (node->caller)
-        PUT(writer, RECORD_CALLER, node->caller - 1);
+        PUT_NUMBERS(writer, RECORD_CALLER, node->caller - 1);
     for (const struct node_value *value = acquire(node->values); value; value = value->next)
-        PUT(writer, RECORD_VALUE, value->metric->id, peek(value->value.count));
+        PUT_NUMBERS(writer, RECORD_VALUE, value->metric->id, peek(value->value.count));
 }
 
 static void put_tally_rows(struct writer *writer, const struct location *location)
@@ -84,8 +76,8 @@ static void put_tally_rows(struct writer *writer, const struct location *locatio
         for (size_t i = 0; table && i <= table->mask; i++) {
             const struct tally_row *row = acquire(table->entries[i].value);
             if (row)
-                PUT(writer, RECORD_TALLY_ROW, tally, row->keys[0], row->keys[1], peek(row->sums[0]),
-                    peek(row->sums[1]));
+                PUT_NUMBERS(writer, RECORD_TALLY_ROW, tally, row->keys[0], row->keys[1], peek(row->sums[0]),
+                            peek(row->sums[1]));
         }
     }
 }
@@ -96,11 +88,11 @@ static void put_location(struct writer *writer, struct location *location, uint3
     const struct node *top = acquire(location->top);
     const struct waiting *waiting = &location->waiting;
     bool is_waiting = peek(waiting->node) == top && peek(waiting->start) == peek(top->start);
-    PUT(writer, RECORD_LOCATION, location->paradigm, event_bytes, location_idle_since(location), is_waiting,
-        (uint32_t)peek(waiting->peer), (uint32_t)peek(waiting->tag));
+    PUT_NUMBERS(writer, RECORD_LOCATION, location->paradigm, event_bytes, location_idle_since(location), is_waiting,
+                (uint32_t)peek(waiting->peer), (uint32_t)peek(waiting->tag));
     for (const struct node *node = top; node; node = node_beneath(node))
         if (node->id < node_limit)
-            PUT(writer, RECORD_OPEN, node->id, peek(node->start), peek(node->visits));
+            PUT_NUMBERS(writer, RECORD_OPEN, node->id, peek(node->start), peek(node->visits));
     FOR_LIST(struct node, node, location->root)
         if (node->id < node_limit)
             put_node(writer, node);
@@ -110,9 +102,9 @@ static void put_location(struct writer *writer, struct location *location, uint3
 static void put_region(struct writer *writer, const struct region *region)
 {
     const struct instr_region_spec *spec = &region->spec;
-    PUT(writer, RECORD_REGION, region->form, spec->paradigm, spec->role, peek(spec->flags), spec->line,
-        REFERENCE(region->module), region->address - (region->module ? region->module->base : 0),
-        REFERENCE(region->base), region->value_type, peek(region->state) == STATE_CLOSED);
+    PUT_NUMBERS(writer, RECORD_REGION, region->form, spec->paradigm, spec->role, peek(spec->flags), spec->line,
+                REFERENCE(region->module), region->address - (region->module ? region->module->base : 0),
+                REFERENCE(region->base), region->value_type, peek(region->state) == STATE_CLOSED);
     put_text(writer, spec->name);
     put_text(writer, spec->file);
     put_text(writer, region->value);
@@ -130,12 +122,12 @@ static void put_columns(struct writer *writer, const struct instr_column *column
 
 static void put_frames(struct writer *writer, uint32_t node_limit)
 {
-    PUT(writer, RECORD_SAMPLER, sampler.period, sampler.unwinds, is_preloaded());
+    PUT_NUMBERS(writer, RECORD_SAMPLER, sampler.period, sampler.unwinds, is_preloaded());
     put_text(writer, sampler.event);
     FOR_EACH(struct frame, frame, frames_first())
-        PUT(writer, RECORD_FRAME, frame->host && frame->host->id < node_limit ? REFERENCE(frame->host) : 0,
-            REFERENCE(frame->caller), REFERENCE(frame->module), frame->address, frame->is_shown, peek(frame->hits),
-            peek(frame->nanoseconds));
+        PUT_NUMBERS(writer, RECORD_FRAME, frame->host && frame->host->id < node_limit ? REFERENCE(frame->host) : 0,
+                    REFERENCE(frame->caller), REFERENCE(frame->module), frame->address, frame->is_shown,
+                    peek(frame->hits), peek(frame->nanoseconds));
 }
 
 static void put_definitions(struct writer *writer)
@@ -148,7 +140,7 @@ static void put_definitions(struct writer *writer)
         put_bytes(writer, module->build_id, module->build_id_size);
     }
     FOR_EACH(struct metric, metric, metrics_first()) {
-        PUT(writer, RECORD_METRIC, metric->type);
+        PUT_NUMBERS(writer, RECORD_METRIC, metric->type);
         put_text(writer, metric->name);
         put_text(writer, metric->unit);
         put_text(writer, metric->description);
@@ -161,8 +153,8 @@ static void put_definitions(struct writer *writer)
     }
     FOR_EACH(struct handle, handle, handles_first()) {
         const struct instr_handle_spec *spec = &handle->spec;
-        PUT(writer, RECORD_HANDLE, spec->type, handle->paradigm, spec->key, spec->parent, spec->group,
-            spec->remote_group);
+        PUT_NUMBERS(writer, RECORD_HANDLE, spec->type, handle->paradigm, spec->key, spec->parent, spec->group,
+                    spec->remote_group);
         put_text(writer, acquire(spec->name));
         put_bytes(writer, handle->members, handle->member_count * sizeof handle->members[0]);
     }
@@ -183,9 +175,9 @@ static void put_definitions(struct writer *writer)
 static void put_process(struct writer *writer, enum ending ending, const char *cause)
 {
     struct moment now = clock_moment();
-    PUT(writer, RECORD_PROCESS, job.rank, job.size, (uint64_t)process, ending, settings.profiling, streams_go_on(),
-        clock_origin.ticks, now.ticks, now.nanoseconds - clock_origin.nanoseconds, job_time(clock_origin.nanoseconds),
-        job_time(now.nanoseconds));
+    PUT_NUMBERS(writer, RECORD_PROCESS, job.rank, job.size, (uint64_t)process, ending, settings.profiling,
+                streams_go_on(), clock_origin.ticks, now.ticks, now.nanoseconds - clock_origin.nanoseconds,
+                job_time(clock_origin.nanoseconds), job_time(now.nanoseconds));
     put_text(writer, host.nodename);
     put_text(writer, cause);
 }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -118,10 +119,4 @@ double simulate_job(int size, void (*work)(const struct transport *transport, vo
     pthread_attr_destroy(&small);
     free(ranks);
     return seconds;
-}
-
-void put_numbers(struct writer *out, const uint64_t *numbers, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        put_number(out, numbers[i]);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "transport.h"
-#include "wire.h"
 
 /* The network that the job's time is reckoned for. */
 #define SIMULATED_LATENCY 2e-6
@@ -13,6 +12,3 @@ double simulate_job(int ranks, void (*work)(const struct transport *transport, v
 
 /* Leaves what the calling rank has done so far out of that time. */
 void simulated_clock_reset(void);
-
-void put_numbers(struct writer *out, const uint64_t *numbers, size_t count);
-#define PUT_NUMBERS(out, ...) put_numbers(out, (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}) / 8)

@@ -1,0 +1,32 @@
+#include "hash_table.h"
+
+#include "store.h"
+
+void table_grow(struct hash_table *table)
+{
+    struct hash_table old = *table;
+    table->size = old.size ? 2 * old.size : 32;
+    table->slots = NEW(struct slot, table->size);
+    for (size_t i = 0; i < old.size; i++) {
+        if (!old.slots[i].number)
+            continue;
+        size_t index = home_slot(table, old.slots[i].key);
+        while (table->slots[index].number)
+            index = (index + 1) & (table->size - 1);
+        table->slots[index] = old.slots[i];
+    }
+    free(old.slots);
+}
+
+void table_remove(struct hash_table *table, struct slot *slot)
+{
+    size_t mask = table->size - 1, hole = (size_t)(slot - table->slots);
+    for (size_t next = (hole + 1) & mask; table->slots[next].number; next = (next + 1) & mask) {
+        if (((next - home_slot(table, table->slots[next].key)) & mask) >= ((next - hole) & mask)) {
+            table->slots[hole] = table->slots[next];
+            hole = next;
+        }
+    }
+    table->slots[hole].number = 0;
+    table->count--;
+}

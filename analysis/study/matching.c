@@ -1,0 +1,94 @@
+#include "matching.h"
+
+#include "names.h"
+#include "words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct matcher {
+    size_t run_count;
+    json_t *runs_with_name, *throttled;
+    struct definitions keys; /* a match is a call path here, with a name in place of the region */
+    struct matches matches;
+};
+
+static void note_names(struct matcher *matcher, const struct study *study, size_t run)
+{
+    FOR_PATHS(id, study) {
+        const struct function *function = study->paths[id].function;
+        if (json_integer_value(json_object_get(matcher->runs_with_name, function->name)) == (json_int_t)run)
+            json_object_set_new(matcher->runs_with_name, function->name, json_integer((json_int_t)run + 1));
+        if (function->is_throttled)
+            json_object_set_new(matcher->throttled, function->name, json_true());
+    }
+}
+
+/* Where the ":line" starts in the name of a construct that not all runs have; else NULL. */
+static const char *moved_line(const struct matcher *matcher, const struct path *path)
+{
+    const char *name = path->function->name, *place = strstr(name, " @");
+    bool is_everywhere =
+        json_integer_value(json_object_get(matcher->runs_with_name, name)) == (json_int_t)matcher->run_count;
+    return place && !is_everywhere && path->name == name ? strrchr(place, ':') : NULL;
+}
+
+static def_id key_of(struct matcher *matcher, const struct study *study, def_id id, def_id parent_key)
+{
+    const struct path *path = &study->paths[id];
+    const char *line = path->parent == NO_ID ? NULL : moved_line(matcher, path);
+    size_t length = line ? (size_t)(line - path->name) : strlen(path->name);
+    def_id order = 0;
+    if (line)
+        FOR_CHILDREN(sibling, study, path->parent) {
+            const struct path *other = &study->paths[sibling];
+            order += strncmp(other->name, path->name, length + 1) == 0 && moved_line(matcher, other) &&
+                     strverscmp(other->name, path->name) < 0;
+        }
+    def_id name = define_bytes(&matcher->keys, path->name, length);
+    def_id key = define(&matcher->keys, KIND_CALLPATH, &(struct callpath_def){parent_key, name, order});
+    require_memory(key != NO_ID);
+    return key;
+}
+
+/* Key 0 stands for the program, whose own node older profiles lack. */
+static void add_run(struct matcher *matcher, const struct study *study, size_t run)
+{
+    def_id *keys = NEW(def_id, study->path_count);
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        def_id above = path->parent == NO_ID ? 0 : keys[path->parent];
+        bool is_in_caller = path->parent != NO_ID && json_object_get(matcher->throttled, path->function->name);
+        bool is_program = path->parent == NO_ID && has_role(path, "artificial");
+        keys[id] = is_in_caller || is_program ? above : key_of(matcher, study, id, above);
+        while (matcher->matches.count <= keys[id])
+            PUSH(&matcher->matches, (struct match){.runs = LASTING(struct matched_times, matcher->run_count)});
+        struct match *match = &matcher->matches.items[keys[id]];
+        struct matched_times *times = &match->runs[run];
+        times->self += path->self.elapsed.mean;
+        times->slowest_self += path->self.elapsed.max;
+        if (is_in_caller)
+            continue;
+        *match = (struct match){study, id, match->is_selected || path->is_selected, match->runs};
+        times->is_present = true;
+        times->total += path->elapsed_total.mean;
+        times->visits += path->visits;
+    }
+    free(keys);
+}
+
+struct matches match_paths(const struct study *const *studies, size_t count)
+{
+    struct matcher matcher = {.run_count = count, .runs_with_name = json_object(), .throttled = json_object()};
+    define(&matcher.keys, KIND_CALLPATH, &(struct callpath_def){NO_ID, NO_ID, NO_ID});
+    for (size_t run = 0; run < count; run++)
+        note_names(&matcher, studies[run], run);
+    for (size_t run = 0; run < count; run++)
+        add_run(&matcher, studies[run], run);
+    json_decref(matcher.runs_with_name);
+    json_decref(matcher.throttled);
+    definitions_free(&matcher.keys);
+    if (matcher.matches.items)
+        keep(matcher.matches.items);
+    return matcher.matches;
+}

@@ -1,0 +1,190 @@
+#include "names.h"
+
+#include "words.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool has_role(const struct path *path, const char *role)
+{
+    return strcmp(path->function->role, role) == 0;
+}
+
+bool is_blocking_collective(const struct path *path)
+{
+    static const char *const roles[] = {"barrier", "one2all", "all2one", "all2all", "other collective"};
+    const char *name = path->function->name;
+    if (path->function->activity != ACTIVITY_MPI || starts_with(name, "MPI_I") || strstr(name, "_init"))
+        return false;
+    for (size_t i = 0; i < LENGTH(roles); i++)
+        if (has_role(path, roles[i]))
+            return true;
+    return false;
+}
+
+bool is_called(const struct function *function, const char *wanted)
+{
+    return strcmp(function->name, wanted) == 0 || strcmp(function->brief, wanted) == 0;
+}
+
+static void describe_function(const struct definitions *definitions, def_id id, struct function *function)
+{
+    const struct region_def *region = region_at(definitions, id);
+    const char *name = string_at(definitions, region->name), *paradigm = string_at(definitions, region->paradigm);
+    const char *file = string_at(definitions, region->file), *role = string_at(definitions, region->role);
+    if (starts_with(name, "MPI_") && strcmp(file, "MPI") == 0) /* early profiles have no paradigms */
+        paradigm = "mpi";
+    /* Libraries' regions name their paradigm, in capitals, where the file belongs. */
+    bool has_source = strpbrk(file, "./") || islower((unsigned char)*file);
+    *function = (struct function){.name = name,
+                                  .brief = short_name(name),
+                                  .role = role,
+                                  .file = has_source ? file : "",
+                                  .line = has_source ? region->line : 0,
+                                  .activity = activity_of(name, paradigm, role),
+                                  .is_throttled = region->flags & REGION_THROTTLED,
+                                  .hottest_path = NO_ID};
+}
+
+static const char *with_parameters(const struct definitions *definitions, const char *name, def_id last)
+{
+    enum { MOST_SHOWN = 16 };
+    const char *list = NULL;
+    for (def_id id = last, shown = 0; id != NO_ID && shown < MOST_SHOWN; shown++) {
+        const struct parameter_def *parameter = parameter_at(definitions, id);
+        list = text_of("%s=%s%s%s", string_at(definitions, parameter->name), string_at(definitions, parameter->value),
+                       list ? ", " : "", list ? list : "");
+        id = parameter->previous;
+    }
+    return list ? text_of("%s [%s]", name, list) : name;
+}
+
+static bool is_grouping(const struct path *path, const char *name)
+{
+    return path->depth == 1 && strcmp(path->function->name, name) == 0 && !*path->function->file;
+}
+
+static void inherit(struct path *path, const struct path *parent)
+{
+    path->depth = parent->depth + 1;
+    path->team = parent->team;
+    path->is_task = parent->is_task || is_grouping(path, "TASKS");
+    path->is_apart = parent->is_apart || path->is_task || is_grouping(path, "THREADS");
+    if (is_among(parent->activity, ONLY(MPI) | ONLY(UNCOUNTED)))
+        path->activity = parent->activity;
+}
+
+static bool ends_in(const struct study *study, def_id id, char *const *names, size_t count)
+{
+    for (; count && id != NO_ID && is_called(study->paths[id].function, names[count - 1]); count--)
+        id = study->paths[id].parent;
+    return count == 0;
+}
+
+static void select_subtree(struct study *study)
+{
+    const char *wanted = study->selection->subtree;
+    ARRAY(char *) names = {0};
+    char *list = wanted ? keep(strdup(wanted)) : NULL;
+    const char *separator = list && strstr(list, PATH_SEPARATOR) ? PATH_SEPARATOR : "/";
+    for (char *end; list; list = end ? end + strlen(separator) : NULL) {
+        if ((end = strstr(list, separator)))
+            *end = '\0';
+        PUSH(&names, list);
+    }
+    bool is_found = !wanted;
+    FOR_PATHS(id, study) {
+        struct path *path = &study->paths[id];
+        path->is_selected = !wanted || (path->parent != NO_ID && study->paths[path->parent].is_selected) ||
+                            is_called(path->function, wanted) || ends_in(study, id, names.items, names.count);
+        is_found |= path->is_selected;
+        path->function->path_count += path->is_selected;
+    }
+    free(names.items);
+    if (!is_found)
+        give_up("%s has no function or call path '%s'; the view 'flat' lists the names", study->source, wanted);
+}
+
+/* What an MPI program does outside `main` is part of its start and end. */
+static void discount_start_up(struct study *study)
+{
+    if (!study->has_mpi || !has_role(study->paths, "artificial"))
+        return;
+    FOR_CHILDREN(id, study, 0)
+        if (starts_with(study->paths[id].name, "MPI_") || study->paths[id].team != NO_ID) /* `main` has no hooks */
+            return;
+    study->paths->activity = study->paths->function->activity = ACTIVITY_UNCOUNTED;
+}
+
+void describe_paths(struct study *study)
+{
+    const struct definitions *definitions = study->definitions;
+    study->function_count = count_of(definitions, KIND_REGION);
+    study->functions = LASTING(struct function, study->function_count);
+    for (def_id id = 0; id < study->function_count; id++)
+        describe_function(definitions, id, &study->functions[id]);
+
+    study->path_count = count_of(definitions, KIND_CALLPATH);
+    study->paths = LASTING(struct path, study->path_count);
+    bool has_tasks = false;
+    FOR_PATHS(id, study) {
+        const struct callpath_def *defined = callpath_at(definitions, id);
+        struct function *function = &study->functions[defined->region];
+        struct path *path = &study->paths[id];
+        *path = (struct path){.parent = defined->parent,
+                              .end = cubex_subtree_end(study->experiment.profile, id),
+                              .function = function,
+                              .name = with_parameters(definitions, function->name, defined->parameter),
+                              .brief = with_parameters(definitions, function->brief, defined->parameter),
+                              .activity = function->activity,
+                              .team = NO_ID};
+        if (path->parent != NO_ID)
+            inherit(path, &study->paths[path->parent]);
+        if (path->team == NO_ID && has_role(path, "parallel"))
+            path->team = id;
+        has_tasks |= path->is_task;
+        study->has_mpi |= starts_with(function->name, "MPI_") && function->activity != ACTIVITY_COMPUTATION;
+    }
+    FOR_PATHS(id, study) {
+        struct path *path = &study->paths[id];
+        if (has_tasks && (has_role(path, "task") || has_role(path, "untied task")) && path->end == id + 1 &&
+            path->parent != NO_ID && !holds_tasks(study, &study->paths[path->parent]))
+            path->activity = ACTIVITY_TASK_STUB;
+    }
+    discount_start_up(study);
+    select_subtree(study);
+}
+
+char *new_path_text(const struct study *study, def_id path, bool is_brief)
+{
+    enum { MOST_NAMES = 64 };
+    const char *names[MOST_NAMES + 1];
+    size_t count = 0, size = 1;
+    for (def_id id = path; id != NO_ID && count <= MOST_NAMES; id = study->paths[id].parent) {
+        const struct path *here = &study->paths[id];
+        if (id != path && here->parent == NO_ID && has_role(here, "artificial"))
+            break;
+        names[count] = count == MOST_NAMES ? "..." : is_brief ? here->brief : here->name;
+        size += strlen(names[count++]) + strlen(PATH_SEPARATOR);
+    }
+    char *text = NEW(char, size), *end = text;
+    while (count--)
+        end = stpcpy(stpcpy(end, names[count]), count ? PATH_SEPARATOR : "");
+    return text;
+}
+
+const struct function *source_of(const struct study *study, def_id path)
+{
+    enum { MOST_STEPS = 8 };
+    for (def_id id = path, steps = 0; id != NO_ID && steps < MOST_STEPS; id = study->paths[id].parent, steps++)
+        if (*study->paths[id].function->file)
+            return study->paths[id].function;
+    return study->paths[path].function;
+}
+
+bool is_file_io(const struct path *path)
+{
+    return path->activity == ACTIVITY_IO ||
+           (path->activity == ACTIVITY_MPI && starts_with(path->function->role, "file io"));
+}

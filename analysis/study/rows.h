@@ -1,0 +1,27 @@
+/* Values for each selected thread, read from the profile when they are needed. The caller frees each new row. */
+#pragma once
+
+#include "study.h"
+
+/* As it is stored, which for time means with the callees. */
+void read_row(const struct study *study, def_id metric, def_id path, double *row);
+double *new_row(const struct study *study, def_id metric, def_id path);
+double *new_self_row(const struct study *study, def_id path);
+
+/* The self times in a subtree of the paths whose activity is among `activities`. */
+double *new_activity_row(const struct study *study, def_id top, unsigned activities);
+
+/* For each path, a metric without the callees, summed over the threads; of maxima, the largest. Zeros if the profile
+ * has no such metric. The caller frees them. */
+double *new_path_values(const struct study *study, const char *metric_name);
+
+void add_path_values(const struct study *study, const char *metric_name, double *sums);
+
+struct distribution distribution_of(const struct study *study, const double *row);
+struct spread primary_spread(const struct study *study, const double *row);
+double row_sum(const struct study *study, const double *row);
+
+/* An MPI call's waiting on all threads, as instr-analyze measured it. Else an estimate for a blocking collective,
+ * taking its shortest visit anywhere as the cost of the operation itself. NaN for other paths, and for profiles that do
+ * not keep the shortest visit. */
+double waiting_in(const struct study *study, def_id path);

@@ -1,0 +1,115 @@
+#include "samples.h"
+
+#include "cpus.h"
+#include "names.h"
+#include "tallies.h"
+#include "words.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+double sampled_seconds(const struct study *study)
+{
+    double seconds = 0;
+    FOR_RANKS(rank, study)
+        seconds += number_in(json_object_get(rank->details, "samples"), "seconds");
+    return seconds;
+}
+
+bool is_own_library(const char *module)
+{
+    return starts_with(source_text(module, 0), "libinstr");
+}
+
+/* A folded path gives its caller, whose time it is. */
+static def_id path_named(const struct study *study, const json_t *names)
+{
+    def_id path = study->path_count ? 0 : NO_ID;
+    for (size_t i = 0; path != NO_ID && i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        def_id found = NO_ID;
+        FOR_CHILDREN(id, study, path)
+            if (name && strcmp(study->paths[id].function->name, name) == 0 &&
+                (found == NO_ID || study->paths[id].total > study->paths[found].total))
+                found = id;
+        path = found;
+    }
+    while (path != NO_ID && is_folded(&study->paths[path]))
+        path = study->paths[path].parent;
+    return path;
+}
+
+static json_t *new_modules(const struct study *study)
+{
+    json_t *modules = json_object(),
+           *functions = new_tally(study, "samples.functions", (const char *[]){"function", NULL});
+    FOR_LIST(entry, functions)
+        json_object_set(modules, run_text(entry, "function"), json_object_get(entry, "module"));
+    json_decref(functions);
+    return modules;
+}
+
+struct sampled_list sampled_by_path(const struct study *study)
+{
+    json_t *entries = new_tally(study, "samples.call_paths", (const char *[]){"function", "path", NULL});
+    json_t *modules = new_modules(study);
+    struct sampled_list list = {0};
+    double *in_path = NEW(double, study->path_count), preempted = 0;
+    FOR_LIST(entry, entries) {
+        const char *function = run_text(entry, "function");
+        struct sampled sampled = {function, run_text(modules, function),
+                                  path_named(study, json_object_get(entry, "path")), number_in(entry, "seconds"), 0};
+        if (sampled.path != NO_ID) {
+            in_path[sampled.path] += sampled.cpu_seconds;
+            PUSH(&list, sampled);
+        }
+    }
+    FOR_RANKS(rank, study)
+        preempted += larger(resource_of(rank, "involuntary_switches"), 0) * LONGEST_PREEMPTION;
+    double most_stretch = 1.1 + ratio(preempted, sampled_seconds(study));
+    for (struct sampled *sampled = list.items; sampled < list.items + list.count; sampled++)
+        sampled->share = smaller(ratio(sampled->cpu_seconds, in_path[sampled->path]),
+                                 ratio(sampled->cpu_seconds * most_stretch, study->paths[sampled->path].self.sum));
+    free(in_path);
+    json_decref(entries); /* its strings are run.json's own */
+    json_decref(modules);
+    if (list.items)
+        keep(list.items);
+    return list;
+}
+
+/* An experiment can name any file, and only sources may get into a report that is passed on. */
+static bool is_source(const char *file)
+{
+    static const char *const patterns[] = {"*.[chf]",  "*.cc",          "*.hh",  "*.[chift]pp",
+                                           "*.[ch]xx", "*.f[0-9][0-9]", "*.for", "*.tcc"};
+    enum { MOST_BYTES = 16 << 20 };
+    struct stat status;
+    for (size_t i = 0; i < LENGTH(patterns); i++)
+        if (fnmatch(patterns[i], file, FNM_CASEFOLD) == 0)
+            return stat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size < MOST_BYTES;
+    return false;
+}
+
+const char *source_line(const char *file, uint32_t line)
+{
+    FILE *stream = is_source(file) ? fopen(file, "re") : NULL;
+    if (!stream)
+        return NULL;
+    char *text = NULL;
+    size_t size = 0;
+    ssize_t length = -1;
+    for (uint32_t number = 0; number < line && (length = getline(&text, &size, stream)) >= 0;)
+        number++;
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    for (ssize_t i = 0; i < length; i++)
+        text[i] = text[i] == '\t' ? ' ' : text[i];
+    const char *code = length > 0 ? text_of("%s", text + strspn(text, " ")) : NULL;
+    free(text);
+    fclose(stream);
+    return code;
+}

@@ -1,0 +1,30 @@
+/* The samples of run.json, joined with the profile's call paths. */
+#pragma once
+
+#include "study.h"
+
+/* The CPU time that all samples of the selected ranks stand for. */
+double sampled_seconds(const struct study *study);
+
+enum { LEAST_HITS = 10 }; /* fewer are chance */
+
+bool is_own_library(const char *module);
+
+/* A function that samples found under a call path. */
+struct sampled {
+    const char *function, *module;
+    def_id path;
+    double cpu_seconds;
+    double share; /* of the path's self time, which also holds sleep, and waiting for a CPU */
+};
+
+struct sampled_list {
+    struct sampled *items;
+    size_t count, capacity;
+};
+
+/* It lasts until the command ends. */
+struct sampled_list sampled_by_path(const struct study *study);
+
+/* A line of a source file without its indentation, or NULL if it cannot be read. */
+const char *source_line(const char *file, uint32_t line);

@@ -1,0 +1,133 @@
+/* A study: what one pass over an experiment's profile shows. It holds a few numbers for each call path and for each
+ * thread, never for each pair; whoever needs a path's values on all threads reads that row again.
+ *
+ * Terms    Self time leaves a path's callees out, and total time has them in. A throttled function's self time counts
+ *          as its caller's. Elapsed time is that of a rank's slowest thread. A team is a rank's primary thread and its
+ *          OpenMP workers; other threads exist only for a part of the run, and are never idle.
+ * Indices  Paths and functions have the profile's ids. Ranks and threads are those that were selected, in order.
+ * Failure  Ends the command.
+ */
+#pragma once
+
+#include "activity.h"
+#include "experiment.h"
+#include "json_values.h"
+#include "selection.h"
+#include "store.h"
+
+struct thread {
+    uint32_t rank; /* an index */
+    uint32_t number;
+    def_id column; /* in the profile's rows */
+    bool is_in_team;
+    double lifetime;
+    double seconds[ACTIVITY_COUNT];
+};
+
+struct rank {
+    uint32_t number;
+    const char *host;
+    uint32_t first_thread, thread_count, team_size; /* the team comes first, led by the primary thread */
+    double seconds, outside_mpi;                    /* of the primary thread, without uncounted time */
+    const json_t *details;                          /* its entry in run.json, or NULL */
+};
+
+/* One value for each rank. */
+struct spread {
+    double mean, max;
+    uint32_t max_rank; /* an index */
+};
+
+/* One value for each thread. */
+struct distribution {
+    double sum;
+    struct spread ranks;   /* the sum of each rank's threads */
+    struct spread elapsed; /* each rank's slowest thread */
+    double team_excess;    /* a team's slowest thread less its mean, as a mean over the ranks */
+};
+
+struct function {
+    const char *name, *brief, *role;
+    const char *file; /* "" if it is not the program's own */
+    uint32_t line;
+    enum activity activity;
+    bool is_throttled;
+
+    /* Of its selected paths. */
+    uint32_t path_count;
+    def_id hottest_path;
+    double visits, total, threaded_self;
+    struct distribution self;
+};
+
+struct path {
+    def_id parent, end; /* its subtree has the ids below `end` */
+    uint32_t depth;
+    struct function *function;
+    const char *name, *brief; /* with the values of parameters */
+    enum activity activity;
+    def_id team;   /* the outermost parallel region at or above it, or NO_ID */
+    bool is_apart; /* it is below TASKS or THREADS, so its time is not part of its primary thread's call stack */
+    bool is_task;  /* below TASKS */
+    bool has_mpi;  /* in its subtree */
+    bool is_selected;
+
+    double visits, total;
+    uint32_t visitors; /* threads */
+    struct distribution self;
+    struct spread elapsed_total;
+    struct spread work, own_work; /* the primary threads' total time outside MPI, and their self time */
+};
+
+/* POP's factors, from 0 to 1. */
+struct factors {
+    double parallel, load_balance, communication;
+};
+
+struct study {
+    const char *source; /* as the user named it */
+    struct experiment experiment;
+    const struct definitions *definitions;
+    const struct selection *selection;
+    def_id time_metric, visits_metric;
+
+    uint32_t path_count, function_count, rank_count, thread_count;
+    struct path *paths;
+    struct function *functions;
+    struct rank *ranks;
+    struct thread *threads;
+    uint32_t largest_team;
+    bool has_mpi, is_in_file_order;
+    double *file_row;
+
+    double wall_seconds; /* of the longest rank */
+    double run_seconds;  /* the same without uncounted time: POP's T */
+    double thread_slots; /* how many threads there are at a time, on average */
+    double self_seconds; /* of all paths and threads, without uncounted time */
+    double shares[SHARE_COUNT];
+    struct factors overall, mpi, openmp;
+
+    /* From instr-analyze; null without it. By path: the waiting in it, and the waiting that its delays cause. */
+    json_t *analysis;
+    const double *waits, *delay_costs;
+    const char *analysis_problem;
+};
+
+struct study *study_open(const char *source, const struct selection *selection);
+
+/* Only the names, ranks and threads, without any number. NULL if the experiment does not open. */
+struct study *study_describe(const char *source, const struct selection *selection, struct problem *problem);
+
+#define FOR_PATHS(id, study) for (def_id id = 0; id < (study)->path_count; id++)
+#define FOR_SUBTREE(id, study, top) for (def_id id = (top); id < (study)->paths[top].end; id++)
+#define FOR_CHILDREN(id, study, top) \
+    for (def_id id = (top) + 1; id < (study)->paths[top].end; id = (study)->paths[id].end)
+#define FOR_RANKS(rank, study) \
+    for (const struct rank *rank = (study)->ranks; rank < (study)->ranks + (study)->rank_count; rank++)
+
+/* CrayPat's imbalance from 0 to 1, or NaN where there is only one of the kind. */
+double rank_imbalance(const struct study *study, const struct distribution *values);
+double team_imbalance(const struct study *study, const struct distribution *values);
+
+/* A thread's time in each share. */
+void thread_shares(const struct study *study, const struct thread *thread, double shares[SHARE_COUNT]);

@@ -1,0 +1,97 @@
+#include "waits.h"
+
+#include "layout.h"
+#include "names.h"
+#include "rows.h"
+#include "words.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { MOST_ANALYSIS_BYTES = 64 << 20 };
+
+/* Numbers the paths by their functions' names, so that those of the two files get the same numbers. */
+static def_id *new_keys(struct definitions *keys, const struct study *study)
+{
+    def_id *ids = NEW(def_id, study->path_count);
+    FOR_PATHS(id, study) {
+        const struct path *path = &study->paths[id];
+        struct callpath_def key = {NO_ID, NO_ID, NO_ID};
+        if (path->parent != NO_ID)
+            key = (struct callpath_def){ids[path->parent], define_string(keys, path->function->name), NO_ID};
+        require_memory((ids[id] = define(keys, KIND_CALLPATH, &key)) != NO_ID);
+    }
+    return ids;
+}
+
+/* Paths that differ only in their parameters are one in the trace's profile, and share its value by their time. */
+static double *transfer(const struct study *study, const struct study *traced, const double *values)
+{
+    struct definitions keys = {0};
+    def_id *own_keys = new_keys(&keys, study), *traced_keys = new_keys(&keys, traced);
+    double *sums = NEW(double, count_of(&keys, KIND_CALLPATH)), *times = NEW(double, count_of(&keys, KIND_CALLPATH));
+    double *result = LASTING(double, study->path_count);
+    FOR_PATHS(id, traced)
+        sums[traced_keys[id]] += values[id];
+    /* Callees first, as a folded path's caller may be folded too. */
+    for (def_id id = study->path_count; id--;) {
+        if (is_folded(&study->paths[id])) {
+            sums[own_keys[study->paths[id].parent]] += sums[own_keys[id]];
+            sums[own_keys[id]] = 0;
+        }
+    }
+    FOR_PATHS(id, study)
+        times[own_keys[id]] += study->paths[id].self.sum;
+    FOR_PATHS(id, study)
+        result[id] = sums[own_keys[id]] * ratio(study->paths[id].self.sum, times[own_keys[id]]);
+    free(sums);
+    free(times);
+    free(own_keys);
+    free(traced_keys);
+    definitions_free(&keys);
+    return result;
+}
+
+static void read_metrics(struct study *study, const struct study *traced)
+{
+    double *waits = NEW(double, traced->path_count), *costs = NEW(double, traced->path_count);
+    const char *name;
+    json_t *pattern;
+    json_object_foreach(json_object_get(study->analysis, "patterns"), name, pattern) {
+        if (json_is_true(json_object_get(pattern, "is_waiting")))
+            add_path_values(traced, name, waits);
+    }
+    add_path_values(traced, "delay_cost_direct", costs);
+    add_path_values(traced, "delay_cost_indirect", costs);
+    study->waits = transfer(study, traced, waits);
+    study->delay_costs = transfer(study, traced, costs);
+    free(waits);
+    free(costs);
+}
+
+void read_waits(struct study *study)
+{
+    const char *directory = study->experiment.directory;
+    const char *file = directory ? text_of("%s/" FILE_ANALYSIS, directory) : NULL;
+    struct stat status;
+    if (!file || stat(file, &status) != 0)
+        return;
+    json_t *analysis =
+        S_ISREG(status.st_mode) && status.st_size < MOST_ANALYSIS_BYTES ? json_load_file(file, 0, NULL) : NULL;
+    struct problem problem;
+    struct selection *ranks = LASTING(struct selection, 1);
+    ranks->ranks = study->selection->ranks;
+    struct study *traced = NULL;
+    if (number_in(analysis, "format_version") != ANALYSIS_FORMAT_VERSION)
+        fail(&problem, "%s is damaged, or of another release", file);
+    else
+        traced = study_describe(text_of("%s/" FILE_TRACE_PROFILE, directory), ranks, &problem);
+    if (!traced) {
+        study->analysis_problem = text_of("Waits are estimated; run instr-analyze again: %s", problem.text);
+        json_decref(analysis);
+        return;
+    }
+    study->analysis = analysis;
+    read_metrics(study, traced);
+    experiment_close(&traced->experiment);
+}

@@ -1,0 +1,151 @@
+#include "walk.h"
+
+#include "hash.h"
+#include "progress.h"
+#include "store.h"
+#include "words.h"
+
+#include <stdlib.h>
+
+struct channel {
+    uint32_t sender, receiver, communicator, tag;
+};
+
+struct message_counts {
+    uint64_t sent, received;
+};
+
+struct walk {
+    struct trace *trace;
+    const struct walker *walker;
+    int64_t from, to;
+    double all_records, records_done;
+
+    struct definitions channels; /* as strings, which number them */
+    ARRAY(struct message_counts) counts;
+
+    def_id process;
+    ARRAY(def_id) stack;
+    uint32_t *open_visits; /* by region */
+    bool is_inside;        /* the window */
+};
+
+int64_t trace_nanoseconds(const struct trace *trace, int64_t ticks)
+{
+    return (int64_t)larger(0, smaller(0x1p62, (double)ticks * (1e9 / (double)trace->ticks_per_second)));
+}
+
+static def_id pop(struct walk *walk, int64_t time)
+{
+    def_id region = walk->stack.items[--walk->stack.count];
+    walk->open_visits[region]--;
+    if (walk->is_inside)
+        walk->walker->leave(walk->walker->data, time);
+    return region;
+}
+
+static void pass_message(struct walk *walk, const struct trace_event *event, int64_t time, bool is_send)
+{
+    struct channel channel = {is_send ? walk->process : event->peer, is_send ? event->peer : walk->process,
+                              event->communicator, event->tag};
+    def_id number = define_bytes(&walk->channels, &channel, sizeof channel);
+    require_memory(number != NO_ID);
+    while (walk->counts.count <= number)
+        PUSH(&walk->counts, (struct message_counts){0});
+    struct message_counts *counts = &walk->counts.items[number];
+    uint64_t sequence = is_send ? counts->sent++ : counts->received++;
+    struct message_end end = {hash_number(hash_number(1, number), sequence), event->bytes, event->tag,
+                              process_at(&walk->trace->definitions, event->peer)->rank, is_send};
+    if (walk->is_inside && walk->stack.count)
+        walk->walker->message(walk->walker->data, time, &end);
+}
+
+static void take_event(struct walk *walk, const struct trace_event *event, int64_t time)
+{
+    if (event->type == TRACE_ENTER) {
+        PUSH(&walk->stack, event->region);
+        walk->open_visits[event->region]++;
+        if (walk->is_inside)
+            walk->walker->enter(walk->walker->data, time, event->region);
+    } else if (event->type == TRACE_LEAVE) {
+        while (walk->stack.count && walk->open_visits[event->region] && pop(walk, time) != event->region)
+            continue;
+    } else if (event->type == TRACE_SEND || event->type == TRACE_SEND_START) {
+        pass_message(walk, event, time, true);
+    } else if (event->type == TRACE_RECEIVE || event->type == TRACE_RECEIVE_COMPLETE) {
+        pass_message(walk, event, time, false);
+    }
+}
+
+static const char *walk_location(struct walk *walk, def_id location)
+{
+    struct trace_stream *stream = trace_stream_open(walk->trace, location);
+    require_memory(stream);
+    walk->process = location_at(&walk->trace->definitions, location)->process;
+    walk->is_inside = false;
+    int64_t time = 0;
+    const struct trace_event *events;
+    for (size_t count, batch = 0; time <= walk->to && (count = trace_stream_read(stream, &events)); batch++) {
+        for (size_t i = 0; i < count && time <= walk->to; i++) {
+            time = trace_nanoseconds(walk->trace, events[i].time);
+            for (size_t open = 0; !walk->is_inside && time >= walk->from && open < walk->stack.count; open++)
+                walk->walker->enter(walk->walker->data, walk->from, walk->stack.items[open]);
+            walk->is_inside = time >= walk->from;
+            if (time <= walk->to)
+                take_event(walk, &events[i], time);
+        }
+        progress_show("Reading the trace",
+                      ratio(walk->records_done + (double)trace_stream_state(stream).records, walk->all_records));
+    }
+    while (walk->stack.count)
+        pop(walk, time < walk->to ? time : walk->to);
+    const char *damage = trace_stream_state(stream).damage;
+    walk->records_done += (double)walk->trace->event_counts[location];
+    trace_stream_close(stream);
+    return damage;
+}
+
+void require_window(const struct trace *trace, const struct selection *selection)
+{
+    double seconds = (double)trace_nanoseconds(trace, trace->length) / 1e9;
+    if (selection->from > 0 && selection->from >= seconds)
+        give_up("--from is beyond the end of the trace, which lasts %s", seconds_text(seconds));
+}
+
+struct walk_result walk_trace(struct trace *trace, const struct selection *selection, const struct walker *walker)
+{
+    const struct definitions *definitions = &trace->definitions;
+    struct walk walk = {trace, walker, (int64_t)smaller(0x1p62, selection->from * 1e9),
+                        selection->to > 0 ? (int64_t)smaller(0x1p62, selection->to * 1e9) : INT64_MAX,
+                        .open_visits = NEW(uint32_t, count_of(definitions, KIND_REGION))};
+    struct walk_result result = {0};
+    def_id *locations = NEW(def_id, count_of(definitions, KIND_LOCATION));
+    uint32_t count = 0, damaged = 0;
+    for (def_id id = 0; id < count_of(definitions, KIND_LOCATION); id++) {
+        if (rank_is_selected(selection, process_at(definitions, location_at(definitions, id)->process)->rank) &&
+            (result.selected++ < walker->most_locations || !walker->most_locations)) {
+            locations[count++] = id;
+            walk.all_records += (double)trace->event_counts[id];
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        walker->begin(walker->data, locations[i]);
+        const char *damage = walk_location(&walk, locations[i]);
+        if (walker->end)
+            walker->end(walker->data);
+        if (damage && damaged++ == 0)
+            result.damage = text_of("The events of rank %u, thread %u %s", process_at(definitions, walk.process)->rank,
+                                    location_at(definitions, locations[i])->thread, damage);
+    }
+    progress_end();
+    if (damaged)
+        result.damage =
+            text_of("%s%s.", result.damage,
+                    damaged > 1 ? text_of(", and those of %s end early too", counted(damaged - 1, "more thread")) : "");
+    definitions_free(&walk.channels);
+    free(walk.counts.items);
+    free(walk.stack.items);
+    free(walk.open_visits);
+    free(locations);
+    return result;
+}

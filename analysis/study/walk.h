@@ -1,0 +1,37 @@
+/* A trace as properly nested visits and numbered messages, one location after the other.
+ *
+ * Only the selected ranks and seconds are seen: a visit that crosses the window's edge is cut there. A leave ends all
+ * that is open inside it, and the end of a stream ends everything. Times are nanoseconds since the trace began. */
+#pragma once
+
+#include "selection.h"
+#include "trace.h"
+
+/* Both ends of a message have the same id: it is the n-th of its sender, receiver, communicator and tag. */
+struct message_end {
+    uint64_t id, bytes;
+    uint32_t tag, peer; /* a rank */
+    bool is_send;
+};
+
+struct walker {
+    void *data;
+    void (*begin)(void *data, def_id location);
+    void (*enter)(void *data, int64_t time, def_id region);
+    void (*leave)(void *data, int64_t time);
+    void (*message)(void *data, int64_t time, const struct message_end *end);
+    void (*end)(void *data); /* may be NULL */
+    uint32_t most_locations; /* 0 is all */
+};
+
+struct walk_result {
+    uint32_t selected;  /* locations */
+    const char *damage; /* a sentence, or NULL */
+};
+
+/* Gives up if the selected seconds begin after the trace's end. */
+void require_window(const struct trace *trace, const struct selection *selection);
+
+struct walk_result walk_trace(struct trace *trace, const struct selection *selection, const struct walker *walker);
+
+int64_t trace_nanoseconds(const struct trace *trace, int64_t ticks);
