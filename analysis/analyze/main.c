@@ -1,13 +1,14 @@
 #include "options.h"
 #include "results.h"
 
-#include "arguments.h"
+#include "command_line.h"
 #include "layout.h"
 #include "output.h"
 #include "progress.h"
 #include "terminal.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>

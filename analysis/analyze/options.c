@@ -1,12 +1,12 @@
 #include "options.h"
 
-#include "arguments.h"
-#include "pool.h"
+#include "command_line.h"
+#include "store.h"
 #include "text.h"
 
-#include <getopt.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static const char help[] =
     "usage: instr-analyze [options] PATH\n"
@@ -60,21 +60,15 @@ static void add_speed_up(struct wishes *wishes, char *argument)
     if (!sign || !(factor >= 1e-6 && factor <= 1e12))
         bad_usage("--speed-up takes a region and a factor above 0, such as solve=2, not '%s'", argument);
     *sign = '\0';
-    APPEND(&wishes->changes, (struct change){keep(text_cleaned(argument)), factor});
+    PUSH(&wishes->changes, (struct change){keep(text_cleaned(argument)), factor});
 }
 
 struct options parse_options(int count, char **arguments)
 {
-    enum { JSON = 256, BALANCE, SPEED_UP, LATENCY, BANDWIDTH, VERSION };
-    static const struct option known[] = {
-        {"json", no_argument, NULL, JSON},
-        {"balance", required_argument, NULL, BALANCE},
-        {"speed-up", required_argument, NULL, SPEED_UP},
-        {"latency", required_argument, NULL, LATENCY},
-        {"bandwidth", required_argument, NULL, BANDWIDTH},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, VERSION},
-        {0},
+    enum { JSON = OPTION_FIRST_OWN, BALANCE, SPEED_UP, LATENCY, BANDWIDTH };
+    const struct option known[] = {
+        FLAG_OPTION("json", JSON),        VALUE_OPTION("balance", BALANCE),     VALUE_OPTION("speed-up", SPEED_UP),
+        VALUE_OPTION("latency", LATENCY), VALUE_OPTION("bandwidth", BANDWIDTH), STANDARD_OPTIONS,
     };
     struct options options = {.wishes.bandwidth = INFINITY};
     struct wishes *wishes = &options.wishes;
@@ -88,7 +82,7 @@ struct options parse_options(int count, char **arguments)
             options.prints_json = true;
             break;
         case BALANCE:
-            APPEND(&wishes->changes, (struct change){keep(text_cleaned(optarg)), 0});
+            PUSH(&wishes->changes, (struct change){keep(text_cleaned(optarg)), 0});
             break;
         case SPEED_UP:
             add_speed_up(wishes, optarg);
@@ -103,14 +97,8 @@ struct options parse_options(int count, char **arguments)
             if (!(wishes->bandwidth >= 1))
                 bad_usage("--bandwidth takes a rate such as 25GB/s, not '%s'", optarg);
             break;
-        case 'h':
-            fputs(help, stdout);
-            exit(0);
-        case VERSION:
-            puts("instr-analyze " INSTR_VERSION);
-            exit(0);
         default:
-            bad_option(option, arguments);
+            end_on_option(option, arguments, help);
         }
     }
     if (optind + 1 != count)

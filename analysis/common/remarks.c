@@ -1,5 +1,6 @@
 #include "remarks.h"
 
+#include "json_values.h"
 #include "manifest.h"
 #include "terminal.h"
 
@@ -35,7 +36,7 @@ static size_t print_ranks(struct remarks *remarks, const json_t *processes, size
         if (strcmp(run_text(next, "status"), status) != 0 || rank_of(next) <= rank_of(last) ||
             rank_of(next) - 1 != rank_of(last))
             break;
-        double ended = json_number_value(json_object_get(next, "seconds"));
+        double ended = number_in(next, "seconds");
         earliest = ended < earliest ? ended : earliest;
         latest = ended > latest ? ended : latest;
     }
@@ -55,7 +56,7 @@ static size_t print_ranks(struct remarks *remarks, const json_t *processes, size
     return end;
 }
 
-static bool is_complete(const struct experiment *experiment)
+bool is_complete(const struct experiment *experiment)
 {
     return strcmp(experiment_status(experiment), STATUS_COMPLETE) == 0;
 }
@@ -114,8 +115,8 @@ void print_remarks(FILE *out, const struct experiment *experiment)
     struct remarks remarks = {out, false};
     print_throttled(&remarks, experiment);
     const json_t *notes = json_object_get(experiment->run, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++) {
-        const char *note = json_string_value(json_array_get(notes, i));
+    FOR_LIST(item, notes) {
+        const char *note = json_string_value(item);
         if (note) {
             begin_line(&remarks, "Note: ", note);
             fputc('\n', out);

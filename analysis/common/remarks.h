@@ -4,6 +4,8 @@
 
 #include "experiment.h"
 
+bool is_complete(const struct experiment *experiment);
+
 /* Prints a blank line and then lines that start with "# ", or nothing if there is nothing to say. */
 void print_remarks(FILE *out, const struct experiment *experiment);
 

@@ -1,7 +1,7 @@
 /* Each reads the experiment at `source` and writes the selected part of it. Failure ends the command. */
 #pragma once
 
-#include "arguments.h"
+#include "selection.h"
 
 #include <stdio.h>
 

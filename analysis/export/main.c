@@ -1,7 +1,6 @@
 #include "destination.h"
 #include "formats.h"
 
-#include <getopt.h>
 #include <stdlib.h>
 
 static const char help[] =
@@ -19,28 +18,22 @@ static const char help[] =
     "  -h, --help         show this help\n"
     "  --version          show the version\n";
 
-enum { OPTION_PERFETTO = OPTION_OTHERS, OPTION_FOLDED, OPTION_LONG_NAMES, OPTION_VERSION };
-
-static const struct option known[] = {
-    SELECTION_OPTIONS,
-    {"perfetto", required_argument, NULL, OPTION_PERFETTO},
-    {"folded", required_argument, NULL, OPTION_FOLDED},
-    {"long-names", no_argument, NULL, OPTION_LONG_NAMES},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, OPTION_VERSION},
-    {0},
-};
+enum { OPTION_PERFETTO = OPTION_OTHERS, OPTION_FOLDED, OPTION_LONG_NAMES };
 
 int main(int count, char **arguments)
 {
+    const struct option known[] = {
+        SELECTION_OPTIONS,
+        VALUE_OPTION("perfetto", OPTION_PERFETTO),
+        VALUE_OPTION("folded", OPTION_FOLDED),
+        FLAG_OPTION("long-names", OPTION_LONG_NAMES),
+        STANDARD_OPTIONS,
+    };
     static struct selection selection;
     const char *file = NULL;
     bool is_folded = false, has_long_names = false;
     for (int option; (option = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
-        if (option == 'h' || option == OPTION_VERSION) {
-            fputs(option == 'h' ? help : "instr-export " INSTR_VERSION "\n", stdout);
-            return 0;
-        }
+
         if (option == OPTION_PERFETTO || option == OPTION_FOLDED) {
             if (file)
                 bad_usage("give one format at a time");
@@ -49,7 +42,7 @@ int main(int count, char **arguments)
         } else if (option == OPTION_LONG_NAMES) {
             has_long_names = true;
         } else if (!take_selection_option(&selection, option, optarg)) {
-            bad_option(option, arguments);
+            end_on_option(option, arguments, help);
         }
     }
     if (!file || optind != count - 1)

@@ -1,13 +1,3 @@
-# What instr-export needs as well.
-add_library(report_study STATIC
-    base/arguments.c base/destination.c base/store.c base/words.c
-    study/activity.c study/cpus.c study/matching.c study/names.c study/pass.c study/rows.c study/study.c study/tallies.c study/teams.c
-    study/samples.c study/waits.c
-    timeline/slices.c timeline/walk.c)
-set_source_files_properties(study/pass.c study/rows.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
-target_include_directories(report_study PUBLIC base study timeline)
-target_link_libraries(report_study PUBLIC analysis_common analysis_trace m)
-
 # The assembler joins each list of files into one string.
 set(page_template page.html)
 set(page_style page.css)
@@ -23,13 +13,12 @@ configure_file(page/assets.c.in assets.c @ONLY)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/assets.c PROPERTIES OBJECT_DEPENDS "${assets}")
 
 add_executable(instr-report main.c options.c
-    findings/allocation.c findings/binding.c findings/dominant.c findings/files.c findings/findings.c findings/messages.c findings/ranks.c findings/search.c
-    findings/threads.c
+    findings/allocation.c findings/binding.c findings/dominant.c findings/files.c findings/findings.c
+    findings/messages.c findings/ranks.c findings/search.c findings/threads.c
     output/screen.c output/scripts.c output/table.c
-    page/page.c page/timeline_data.c page/tree_data.c ${CMAKE_CURRENT_BINARY_DIR}/assets.c
-    views/compare.c views/counters.c views/functions.c views/job.c views/io_and_memory.c views/lines.c
-    views/locations.c views/mpi.c views/openmp.c
-    views/summary_screen.c)
+    page/page.c page/slices.c page/timeline_data.c page/tree_data.c ${CMAKE_CURRENT_BINARY_DIR}/assets.c
+    views/compare.c views/counters.c views/functions.c views/io.c views/job.c views/lines.c views/locations.c
+    views/memory.c views/mpi.c views/openmp.c views/summary_screen.c views/summary_view.c views/views.c)
 target_include_directories(instr-report PRIVATE findings output page views)
-target_link_libraries(instr-report PRIVATE report_study)
+target_link_libraries(instr-report PRIVATE analysis_study)
 install(TARGETS instr-report DESTINATION bin)

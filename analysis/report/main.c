@@ -4,6 +4,7 @@
 #include "remarks.h"
 #include "screen.h"
 #include "scripts.h"
+#include "summary_view.h"
 #include "terminal.h"
 #include "words.h"
 
@@ -96,7 +97,7 @@ static void print_for_people(const struct options *options, const struct study *
         print_summary(study, figures, tables);
         return;
     }
-    if (study && !is_complete(study))
+    if (study && !is_complete(&study->experiment))
         print_wrapped("", 0, POOR, text_of("Status: %s", experiment_status(&study->experiment)));
     if (study && strcmp(tables->items[0]->key, "findings") == 0)
         print_findings(study, tables->items[0], SIZE_MAX);
@@ -129,7 +130,7 @@ static bool has_regressed(const struct options *options, struct study *const *st
     if (isnan(options->fail_above))
         return false;
     for (size_t i = 0; i < 2; i++)
-        if (!is_complete(studies[i]))
+        if (!is_complete(&studies[i]->experiment))
             give_up("%s is %s, so its time proves nothing", studies[i]->source,
                     experiment_status(&studies[i]->experiment));
     if (growth > options->fail_above)

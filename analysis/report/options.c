@@ -1,18 +1,8 @@
 #include "options.h"
 
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static const struct {
-    const char *name, *description;
-    view_function *function;
-} views[] = {
-#define VIEW(name, description) {#name, description, name##_view},
-#include "views.def"
-#undef VIEW
-};
 
 static const char help_start[] =
     "Usage: instr-report [VIEW] [OPTIONS] [--json | --csv | --html FILE] PATH\n"
@@ -59,37 +49,14 @@ enum {
     OPTION_FAIL_ABOVE,
     OPTION_SCALING,
     OPTION_WEAK,
-    OPTION_VERSION,
 };
 
-static const struct option known[] = {
-    SELECTION_OPTIONS,
-    {"html", required_argument, NULL, OPTION_HTML},
-    {"json", no_argument, NULL, OPTION_JSON},
-    {"csv", no_argument, NULL, OPTION_CSV},
-    {"table", required_argument, NULL, OPTION_TABLE},
-    {"sort", required_argument, NULL, OPTION_SORT},
-    {"top", required_argument, NULL, OPTION_TOP},
-    {"function", required_argument, NULL, OPTION_FUNCTION},
-    {"depth", required_argument, NULL, OPTION_DEPTH},
-    {"min-percent", required_argument, NULL, OPTION_MIN_PERCENT},
-    {"long-names", no_argument, NULL, OPTION_LONG_NAMES},
-    {"diff", no_argument, NULL, OPTION_DIFF},
-    {"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
-    {"scaling", no_argument, NULL, OPTION_SCALING},
-    {"weak", no_argument, NULL, OPTION_WEAK},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, OPTION_VERSION},
-    {0},
-};
-
-static _Noreturn void show_help(void)
+static const char *help_text(void)
 {
-    fputs(help_start, stdout);
-    for (size_t i = 0; i < LENGTH(views); i++)
-        printf("  %-10s%s\n", views[i].name, views[i].description);
-    fputs(help_end, stdout);
-    exit(0);
+    const char *text = help_start;
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        text = text_of("%s  %-10s%s\n", text, views[i].name, views[i].description);
+    return text_of("%s%s", text, help_end);
 }
 
 static void set_task(struct options *options, enum task task)
@@ -144,13 +111,8 @@ static void take_option(struct options *options, int option, char **arguments)
     case OPTION_WEAK:
         options->view_options.is_weak_scaling = true;
         break;
-    case OPTION_VERSION:
-        puts("instr-report " INSTR_VERSION);
-        exit(0);
-    case 'h':
-        show_help();
     default:
-        bad_option(option, arguments);
+        end_on_option(option, arguments, help_text());
     }
 }
 
@@ -158,14 +120,14 @@ static void take_option(struct options *options, int option, char **arguments)
 static void take_view(struct options *options)
 {
     size_t found = 0;
-    while (options->path_count && found < LENGTH(views) && strcmp(views[found].name, options->paths[0]) != 0)
+    while (options->path_count && found < VIEW_COUNT && strcmp(views[found].name, options->paths[0]) != 0)
         found++;
-    if (options->path_count == 2 && found == LENGTH(views))
+    if (options->path_count == 2 && found == VIEW_COUNT)
         bad_usage(access(options->paths[0], F_OK) == 0 ? "'%s' is no view; --diff and --scaling compare runs"
                                                        : "there is no view '%s'",
                   options->paths[0]);
-    bool is_named = options->path_count && found < LENGTH(views) &&
-                    (options->path_count > 1 || access(options->paths[0], F_OK) != 0);
+    bool is_named =
+        options->path_count && found < VIEW_COUNT && (options->path_count > 1 || access(options->paths[0], F_OK) != 0);
     options->view_name = views[is_named ? found : 0].name;
     options->view = views[is_named ? found : 0].function;
     options->paths += is_named;
@@ -183,6 +145,24 @@ static void require(bool is_given, bool fits, const char *complaint)
 
 void parse_options(struct options *options, int count, char **arguments)
 {
+    const struct option known[] = {
+        SELECTION_OPTIONS,
+        VALUE_OPTION("html", OPTION_HTML),
+        FLAG_OPTION("json", OPTION_JSON),
+        FLAG_OPTION("csv", OPTION_CSV),
+        VALUE_OPTION("table", OPTION_TABLE),
+        VALUE_OPTION("sort", OPTION_SORT),
+        VALUE_OPTION("top", OPTION_TOP),
+        VALUE_OPTION("function", OPTION_FUNCTION),
+        VALUE_OPTION("depth", OPTION_DEPTH),
+        VALUE_OPTION("min-percent", OPTION_MIN_PERCENT),
+        FLAG_OPTION("long-names", OPTION_LONG_NAMES),
+        FLAG_OPTION("diff", OPTION_DIFF),
+        VALUE_OPTION("fail-above", OPTION_FAIL_ABOVE),
+        FLAG_OPTION("scaling", OPTION_SCALING),
+        FLAG_OPTION("weak", OPTION_WEAK),
+        STANDARD_OPTIONS,
+    };
     *options = (struct options){.fail_above = NAN, .view_options.least_share = NAN};
     for (int option; (option = getopt_long(count, arguments, ":h", known, NULL)) != -1;)
         if (!take_selection_option(&options->selection, option, optarg))

@@ -1,5 +1,7 @@
 #include "groups.h"
 
+#include "store.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 
@@ -30,13 +32,8 @@ static enum group group_of_paradigm(const char *paradigm)
 
 enum group *groups_of_regions(const struct definitions *definitions)
 {
-    enum group *result = calloc(count_of(definitions, KIND_REGION) + 1, sizeof *result);
-    bool *leads_to_library = calloc(count_of(definitions, KIND_CALLPATH) + 1, sizeof *leads_to_library);
-    if (!result || !leads_to_library) {
-        free(result);
-        free(leads_to_library);
-        return NULL;
-    }
+    enum group *result = NEW(enum group, count_of(definitions, KIND_REGION));
+    bool *leads_to_library = NEW(bool, count_of(definitions, KIND_CALLPATH));
     for (def_id id = 0; id < count_of(definitions, KIND_REGION); id++)
         result[id] = group_of_paradigm(string_at(definitions, region_at(definitions, id)->paradigm));
     for (def_id id = count_of(definitions, KIND_CALLPATH); id--;) {

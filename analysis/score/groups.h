@@ -29,5 +29,5 @@ enum group { GROUPS(GROUP_ID) GROUP_COUNT };
 const char *group_name(enum group group);
 bool group_is_filterable(enum group group);
 
-/* The group of each region, in malloc's memory; NULL without memory. */
+/* The group of each region. The caller frees them. */
 enum group *groups_of_regions(const struct definitions *definitions);

@@ -1,11 +1,11 @@
+#include "command_line.h"
 #include "layout.h"
 #include "options.h"
 #include "remarks.h"
+#include "store.h"
 #include "terminal.h"
 #include "where.h"
 
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 static bool show_score(const struct options *options, const struct experiment *experiment, const struct filter *filter,
@@ -40,8 +40,7 @@ static bool score_experiment(const struct options *options, struct problem *prob
 
 static bool print_recovered(const char *directory, struct problem *problem)
 {
-    char trace[PATH_MAX + sizeof "/" TRACE_NAME ".otf2"];
-    snprintf(trace, sizeof trace, "%s/" TRACE_NAME ".otf2", directory);
+    const char *trace = text_of("%s/" TRACE_NAME ".otf2", directory);
     struct experiment experiment;
     struct problem unheard;
     if (!experiment_recover(directory, problem))
@@ -77,9 +76,8 @@ int main(int count, char **arguments)
     struct options options = parse_options(count, arguments);
     struct problem problem;
     bool ok = (options.shows_where || options.recovers ? use_snapshots : score_experiment)(&options, &problem);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
-        ok = fail(&problem, "cannot write the output: %s", strerror(errno));
     if (!ok)
-        complain(problem.text);
-    return !ok;
+        give_up("%s", problem.text);
+    finish_output();
+    return 0;
 }

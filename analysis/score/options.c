@@ -1,8 +1,7 @@
 #include "options.h"
 
-#include "terminal.h"
+#include "command_line.h"
 
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,29 +36,21 @@ static const char *const sort_keys[SORT_KEY_COUNT] = {
     [SORT_VISITS] = "visits",       [SORT_NAME] = "name",
 };
 
-static _Noreturn void bad_usage(const char *what, const char *word)
-{
-    struct problem problem;
-    fail(&problem, "%s%s%s%s; see 'instr-score --help'", what, word ? " '" : "", word ? word : "", word ? "'" : "");
-    complain(problem.text);
-    exit(2);
-}
-
-static double parse_number(const char *text, double most, const char *complaint)
+static double parse_number(const char *text, double most, const char *rule)
 {
     char *end;
     double number = strtod(text, &end);
     if (end == text || *end || !(number >= 0 && number <= most))
-        bad_usage(complaint, text);
+        bad_usage("%s, not '%s'", rule, text);
     return number;
 }
 
 static unsigned parse_counters(const char *text)
 {
-    const char *complaint = "-c takes a whole number from 0 to 255, not";
-    double number = parse_number(text, 255, complaint);
+    const char *rule = "-c takes a whole number from 0 to 255";
+    double number = parse_number(text, 255, rule);
     if (number != floor(number))
-        bad_usage(complaint, text);
+        bad_usage("%s, not '%s'", rule, text);
     return (unsigned)number;
 }
 
@@ -69,29 +60,29 @@ static enum sort_key parse_sort_key(const char *text)
         if (strcmp(text, sort_keys[key]) == 0)
             return key;
     }
-    bad_usage("-s takes maxbuffer, totaltime, timepervisit, visits or name, not", text);
+    bad_usage("-s takes maxbuffer, totaltime, timepervisit, visits or name, not '%s'", text);
 }
 
 static void parse_criterion(struct criteria *criteria, const char *key, const char *value)
 {
     if (strcasecmp(key, "bufferpercent") == 0) {
-        criteria->least_buffer_percent = parse_number(value, 100, "bufferpercent takes a number from 0 to 100, not");
+        criteria->least_buffer_percent = parse_number(value, 100, "bufferpercent takes a number from 0 to 100");
     } else if (strcasecmp(key, "bufferabsolute") == 0) {
-        criteria->least_buffer_mebibytes = parse_number(value, INFINITY, "bufferabsolute takes a number of MiB, not");
+        criteria->least_buffer_mebibytes = parse_number(value, INFINITY, "bufferabsolute takes a number of MiB");
     } else if (strcasecmp(key, "visits") == 0) {
-        criteria->least_visits = parse_number(value, INFINITY, "visits takes a count, not");
+        criteria->least_visits = parse_number(value, INFINITY, "visits takes a count");
     } else if (strcasecmp(key, "timepervisit") == 0) {
-        criteria->most_microseconds = parse_number(value, INFINITY, "timepervisit takes microseconds as a number, not");
+        criteria->most_microseconds = parse_number(value, INFINITY, "timepervisit takes microseconds as a number");
     } else if (strcasecmp(key, "type") == 0) {
         bool takes_both = strcasecmp(value, "both") == 0;
         criteria->takes_usr = takes_both || strcasecmp(value, "usr") == 0;
         criteria->takes_com = takes_both || strcasecmp(value, "com") == 0;
         if (!criteria->takes_usr && !criteria->takes_com)
-            bad_usage("type takes usr, com or both, not", value);
+            bad_usage("type takes usr, com or both, not '%s'", value);
     } else if (strcasecmp(key, "all") == 0 && !*value) {
         criteria->takes_all = true;
     } else {
-        bad_usage("-g has no criterion", key);
+        bad_usage("-g has no criterion '%s'", key);
     }
 }
 
@@ -122,19 +113,17 @@ static bool are_criteria(char **rest, bool has_path)
 static void take_path(struct options *options, const char *path)
 {
     if (options->path)
-        bad_usage("one PATH at a time, but there is also", path);
+        bad_usage("one PATH at a time, but there is also '%s'", path);
     options->path = path;
 }
 
 struct options parse_options(int count, char **arguments)
 {
-    enum { OPERAND = 1, VERSION = 256, WHERE, RECOVER };
-    static const struct option long_options[] = {
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, VERSION},
-        {"where", no_argument, NULL, WHERE},
-        {"recover", no_argument, NULL, RECOVER},
-        {0},
+    enum { OPERAND = 1, WHERE = OPTION_FIRST_OWN, RECOVER };
+    const struct option long_options[] = {
+        FLAG_OPTION("where", WHERE),
+        FLAG_OPTION("recover", RECOVER),
+        STANDARD_OPTIONS,
     };
     struct options options = {.criteria = {.takes_usr = true, .least_buffer_percent = 1, .most_microseconds = 1}};
     for (int option; (option = getopt_long(count, arguments, "-:rf:gmc:s:h", long_options, NULL)) != -1;) {
@@ -168,21 +157,15 @@ struct options parse_options(int count, char **arguments)
         case RECOVER:
             options.recovers = true;
             break;
-        case 'h':
-            fputs(help, stdout);
-            exit(0);
-        case VERSION:
-            puts("instr-score " INSTR_VERSION);
-            exit(0);
         case ':':
-            bad_usage("a value must follow", arguments[optind - 1]);
+            bad_usage("a value must follow '%s'", arguments[optind - 1]);
         default:
-            bad_usage("unknown option", optopt ? (char[]){'-', (char)optopt, '\0'} : arguments[optind - 1]);
+            end_on_option(option, arguments, help);
         }
     }
     while (optind < count)
         take_path(&options, arguments[optind++]);
     if (!options.path)
-        bad_usage("name an experiment directory or a .cubex file", NULL);
+        bad_usage("name an experiment directory or a .cubex file");
     return options;
 }

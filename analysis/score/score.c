@@ -1,6 +1,8 @@
 #include "score.h"
 
 #include "event_sizes.h"
+#include "store.h"
+#include "words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,36 +27,32 @@ struct scorer {
     double *sums[QUANTITY_COUNT];   /* the rest by process: of one call path, */
     double *region_bytes;           /* of one region, */
     double *group_bytes[GROUP_COUNT], *filtered_bytes[GROUP_COUNT];
-
-    ARRAY(void *) allocations;
-    bool is_out_of_memory;
 };
 
-static void *allocate(struct scorer *scorer, size_t count, size_t size)
+static void allocate_all(struct scorer *scorer)
 {
-    void *memory = calloc(count + 1, size);
-    if (memory && ARRAY_PUSH(&scorer->allocations, memory))
-        return memory;
-    free(memory);
-    scorer->is_out_of_memory = true;
-    return NULL;
+    scorer->first_path = NEW(def_id, count_of(scorer->definitions, KIND_REGION));
+    scorer->next_path = NEW(def_id, count_of(scorer->definitions, KIND_CALLPATH));
+    scorer->parameter_bytes = NEW(double, count_of(scorer->definitions, KIND_PARAMETER));
+    scorer->process_of = NEW(def_id, scorer->locations);
+    scorer->row = NEW(double, scorer->locations);
+    scorer->region_bytes = NEW(double, scorer->processes);
+    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+        scorer->sums[quantity] = NEW(double, scorer->processes);
+    for (enum group group = 0; group < GROUP_COUNT; group++) {
+        scorer->group_bytes[group] = NEW(double, scorer->processes);
+        scorer->filtered_bytes[group] = NEW(double, scorer->processes);
+    }
 }
 
-static bool allocate_all(struct scorer *scorer)
+static void free_all_of(struct scorer *scorer)
 {
-    scorer->first_path = allocate(scorer, count_of(scorer->definitions, KIND_REGION), sizeof(def_id));
-    scorer->next_path = allocate(scorer, count_of(scorer->definitions, KIND_CALLPATH), sizeof(def_id));
-    scorer->parameter_bytes = allocate(scorer, count_of(scorer->definitions, KIND_PARAMETER), sizeof(double));
-    scorer->process_of = allocate(scorer, scorer->locations, sizeof(def_id));
-    scorer->row = allocate(scorer, scorer->locations, sizeof(double));
-    scorer->region_bytes = allocate(scorer, scorer->processes, sizeof(double));
+    FREE_ALL(scorer->first_path, scorer->next_path, scorer->parameter_bytes, scorer->process_of, scorer->row,
+             scorer->region_bytes);
     for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-        scorer->sums[quantity] = allocate(scorer, scorer->processes, sizeof(double));
-    for (enum group group = 0; group < GROUP_COUNT; group++) {
-        scorer->group_bytes[group] = allocate(scorer, scorer->processes, sizeof(double));
-        scorer->filtered_bytes[group] = allocate(scorer, scorer->processes, sizeof(double));
-    }
-    return !scorer->is_out_of_memory;
+        free(scorer->sums[quantity]);
+    for (enum group group = 0; group < GROUP_COUNT; group++)
+        FREE_ALL(scorer->group_bytes[group], scorer->filtered_bytes[group]);
 }
 
 static bool is_word(const struct definitions *definitions, def_id string, const char *word)
@@ -68,8 +66,7 @@ static bool is_instance(const struct definitions *definitions, const struct call
     const struct region_def *region = region_at(definitions, path->region);
     const char *name = string_at(definitions, region->name);
     return path->parent != NO_ID && is_word(definitions, region->paradigm, "user") &&
-           (strncmp(name, "instance=", strlen("instance=")) == 0 ||
-            strncmp(name, "iteration=", strlen("iteration=")) == 0);
+           (starts_with(name, "instance=") || starts_with(name, "iteration="));
 }
 
 static void index_definitions(struct scorer *scorer)
@@ -179,7 +176,7 @@ static bool add_region(struct scorer *scorer, struct score_row *row)
     return true;
 }
 
-static bool make_rows(struct score *score, const struct filter *filter)
+static void make_rows(struct score *score, const struct filter *filter)
 {
     const struct definitions *definitions = score->definitions;
     for (enum group group = 0; group < GROUP_COUNT; group++) {
@@ -187,8 +184,8 @@ static bool make_rows(struct score *score, const struct filter *filter)
             .group = group, .id = group, .name = group_name(group), .is_filterable = group_is_filterable(group)};
     }
     enum group *groups = groups_of_regions(definitions);
-    score->regions = groups ? calloc(score->region_count + 1, sizeof *score->regions) : NULL;
-    for (def_id id = 0; score->regions && id < score->region_count; id++) {
+    score->regions = NEW(struct score_row, score->region_count);
+    for (def_id id = 0; id < score->region_count; id++) {
         const struct region_def *region = region_at(definitions, id);
         struct score_row *row = &score->regions[id];
         *row = (struct score_row){
@@ -200,7 +197,6 @@ static bool make_rows(struct score *score, const struct filter *filter)
                                            string_at(definitions, region->file));
     }
     free(groups);
-    return score->regions;
 }
 
 bool score_profile(struct score *score, struct cubex *profile, const struct filter *filter, unsigned counters,
@@ -223,16 +219,13 @@ bool score_profile(struct score *score, struct cubex *profile, const struct filt
         if (scorer.metrics[quantity] == NO_ID && quantity != HITS)
             return fail(problem, "%s: it has no metric '%s' to score", cubex_name(profile), metric_names[quantity]);
     }
-    bool ok = allocate_all(&scorer) && make_rows(score, filter);
-    if (ok)
-        index_definitions(&scorer);
-    else
-        fail(problem, "%s: out of memory", cubex_name(profile));
+    allocate_all(&scorer);
+    make_rows(score, filter);
+    index_definitions(&scorer);
+    bool ok = true;
     for (def_id id = 0; ok && id < score->region_count; id++)
         ok = add_region(&scorer, &score->regions[id]);
-    for (size_t i = 0; i < scorer.allocations.count; i++)
-        free(scorer.allocations.items[i]);
-    free(scorer.allocations.items);
+    free_all_of(&scorer);
     return ok;
 }
 

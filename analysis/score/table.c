@@ -1,6 +1,7 @@
 #include "table.h"
 
 #include "terminal.h"
+#include "words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -45,20 +46,6 @@ void sort_rows(struct score_row *rows, size_t count, enum sort_key key)
     qsort_r(rows, count, sizeof *rows, compare_rows, &key);
 }
 
-static struct text with_commas(double number)
-{
-    char digits[64];
-    snprintf(digits, sizeof digits, "%.0f", number);
-    struct text text = {""};
-    char *next = text.of;
-    for (size_t i = 0, length = strlen(digits); i < length; i++) {
-        if (i && (length - i) % 3 == 0)
-            *next++ = ',';
-        *next++ = digits[i];
-    }
-    return text;
-}
-
 /* Always rounded up, so that 6 MiB is 7MB. */
 static struct text as_size(double bytes)
 {
@@ -81,9 +68,9 @@ static struct widths widths_of(const struct score *score)
     const struct score_row *all = &score->groups[GROUP_ALL];
     int seconds = snprintf(NULL, 0, "%.2f", all->seconds);
     return (struct widths){
-        at_least("max_buf[B]", strlen(with_commas(all->max_bytes).of)),
-        at_least("visits", strlen(with_commas(all->visits).of)),
-        at_least("hits", strlen(with_commas(all->hits).of)),
+        at_least("max_buf[B]", strlen(grouped_digits(all->max_bytes).of)),
+        at_least("visits", strlen(grouped_digits(all->visits).of)),
+        at_least("hits", strlen(grouped_digits(all->hits).of)),
         at_least("time[s]", seconds),
         /* scorep-score adds the width of the time, which leaves room for rows whose visits are long. */
         at_least("time/visit[us]", seconds + snprintf(NULL, 0, "%.2f", microseconds_per_visit(all))),
@@ -103,9 +90,9 @@ static void print_numbers(const struct score *score, const struct widths *widths
                           char flag)
 {
     printf(" %c  %8s %*s %*s", score->has_filter ? flag : ' ', group_name(row->group), widths->bytes,
-           with_commas(row->max_bytes).of, widths->visits, with_commas(row->visits).of);
+           grouped_digits(row->max_bytes).of, widths->visits, grouped_digits(row->visits).of);
     if (score->has_hits)
-        printf(" %*s", widths->hits, with_commas(row->hits).of);
+        printf(" %*s", widths->hits, grouped_digits(row->hits).of);
     printf(" %*.2f %7.1f %*.2f  ", widths->seconds, row->seconds, percent_of_time(score, row), widths->per_visit,
            microseconds_per_visit(row));
 }

@@ -2,6 +2,7 @@
 
 #include "process_details.h"
 #include "standings.h"
+#include "store.h"
 #include "summary.h"
 #include "terminal.h"
 
@@ -139,8 +140,8 @@ static void print_group(const struct definitions *definitions, struct group grou
     }
     double least = group.first->seconds, most = least;
     for (const struct standing *each = group.first; each < group.first + group.count; each++) {
-        least = each->seconds < least ? each->seconds : least;
-        most = each->seconds > most ? each->seconds : most;
+        least = smaller(each->seconds, least);
+        most = larger(each->seconds, most);
     }
     printf(most - least < 0.1 ? ": for %.1f s in\n" : ": for %.1f to %.1f s in\n", least, most);
     print_path(definitions, group.first->path);
@@ -168,36 +169,32 @@ static int by_size(const void *left, const void *right)
     return (first->first->rank > second->first->rank) - (first->first->rank < second->first->rank);
 }
 
-static bool print_groups(struct standings *standings)
+static void print_groups(struct standings *standings)
 {
     struct standing *threads = standings->threads.items;
     ARRAY(struct group) groups = {0};
     qsort(threads, standings->threads.count, sizeof *threads, by_path);
-    bool has_room = true;
-    for (size_t i = 0; has_room && i < standings->threads.count; i++) {
+    for (size_t i = 0; i < standings->threads.count; i++) {
         if (groups.count && threads[i].path == threads[i - 1].path)
             groups.items[groups.count - 1].count++;
         else
-            has_room = ARRAY_PUSH(&groups, (struct group){&threads[i], 1});
+            PUSH(&groups, (struct group){&threads[i], 1});
     }
     if (groups.items)
         qsort(groups.items, groups.count, sizeof *groups.items, by_size);
     for (size_t i = 0; groups.items && i < groups.count; i++)
         print_group(&standings->part.definitions, groups.items[i]);
     free(groups.items);
-    return has_room;
 }
 
 /* Ranks are saved at different moments, so only waits that have lasted are taken to be at the same time. */
-static bool print_cycles(const struct standings *standings)
+static void print_cycles(const struct standings *standings)
 {
     const struct part *part = &standings->part;
     size_t ranks = (size_t)part->members.items[part->members.count - 1].facts.rank + 1;
     struct link {
         size_t peer, walk; /* one more than a rank, or 0 */
-    } *links = calloc(ranks + 1, sizeof *links);
-    if (!links)
-        return false;
+    } *links = NEW(struct link, ranks + 1);
     for (size_t i = 0; i < standings->threads.count; i++) {
         const struct standing *each = &standings->threads.items[i];
         if (each->is_waiting && each->seconds >= 1 && each->peer >= 0 && (size_t)each->peer < ranks)
@@ -223,7 +220,6 @@ static bool print_cycles(const struct standings *standings)
         puts(".");
     }
     free(links);
-    return true;
 }
 
 static void print_ends(struct part *part)
@@ -262,7 +258,8 @@ bool print_where(const char *directory, struct problem *problem)
         put_plain(stdout, string_at(&standings.part.definitions, job_status(&standings.part)));
         putchar('\n');
         print_ends(&standings.part);
-        is_read = (print_groups(&standings) && print_cycles(&standings)) || fail(problem, "out of memory");
+        print_groups(&standings);
+        print_cycles(&standings);
     }
     standings_free(&standings);
     return is_read;

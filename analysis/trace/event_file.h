@@ -1,7 +1,8 @@
 /* The records of one location's event file.
  *
- * OTF2's own event reader holds two chunks of 1 MiB for each location, takes longer than the whole analysis, and reads
- * on through stale memory where a file is cut short. So this decodes them, and the library reads the definitions.
+ * OTF2's own event reader holds two chunks of 1 MiB for each location, alone takes about as long as the whole analysis
+ * does with this one (doc/performance.md), and reads on through stale memory where a file is cut short. So this
+ * decodes the events, and the library reads the definitions.
  *
  * A file is a row of chunks of one size, each a header and then records. A record is a byte that says what it is, its
  * length, and its fields; a few old ones have a single number and no length. A time stamp holds for the records after

@@ -1,6 +1,7 @@
 /* Locations and groups are collected first and numbered afterwards, as ranks come from a group that follows them. */
 #include "source.h"
 
+#include "store.h"
 #include "text.h"
 
 #include <stdlib.h>
@@ -63,7 +64,7 @@ static OTF2_CallbackCode refer(struct survey *survey, references *known, uint32_
     return check(survey, true);
 }
 
-static def_id text_of(struct survey *survey, OTF2_StringRef string)
+static def_id string_of(struct survey *survey, OTF2_StringRef string)
 {
     def_id id = referenced(&survey->strings, string);
     return id == NO_ID ? define_string(&survey->trace->definitions, "") : id;
@@ -91,7 +92,7 @@ static OTF2_CallbackCode on_node(void *data, OTF2_SystemTreeNodeRef self, OTF2_S
                                  OTF2_SystemTreeNodeRef parent)
 {
     struct survey *survey = data;
-    return refer(survey, &survey->hosts, self, text_of(survey, name));
+    return refer(survey, &survey->hosts, self, string_of(survey, name));
 }
 
 static OTF2_CallbackCode on_process(void *data, OTF2_LocationGroupRef self, OTF2_StringRef name,
@@ -99,7 +100,7 @@ static OTF2_CallbackCode on_process(void *data, OTF2_LocationGroupRef self, OTF2
                                     OTF2_LocationGroupRef creator)
 {
     struct survey *survey = data;
-    struct found_process process = {text_of(survey, name), referenced(&survey->hosts, node), NO_ID};
+    struct found_process process = {string_of(survey, name), referenced(&survey->hosts, node), NO_ID};
     check(survey, ARRAY_PUSH(&survey->processes, process));
     return refer(survey, &survey->process_ids, self, survey->processes.count - 1);
 }
@@ -108,7 +109,7 @@ static OTF2_CallbackCode on_location(void *data, OTF2_LocationRef self, OTF2_Str
                                      uint64_t events, OTF2_LocationGroupRef group)
 {
     struct survey *survey = data;
-    struct found_location location = {.reference = self, .group = group, .name = text_of(survey, name)};
+    struct found_location location = {.reference = self, .group = group, .name = string_of(survey, name)};
     location.events = events;
     return check(survey, type != OTF2_LOCATION_TYPE_CPU_THREAD || ARRAY_PUSH(&survey->locations, location));
 }
@@ -135,8 +136,8 @@ static OTF2_CallbackCode on_region(void *data, OTF2_RegionRef self, OTF2_StringR
     struct survey *survey = data;
     struct trace *trace = survey->trace;
     struct definitions *definitions = &trace->definitions;
-    struct region_def region = {.name = text_of(survey, name), .mangled = text_of(survey, mangled)};
-    region.file = text_of(survey, file);
+    struct region_def region = {.name = string_of(survey, name), .mangled = string_of(survey, mangled)};
+    region.file = string_of(survey, file);
     region.paradigm = define_string(definitions, paradigm_word(paradigm, role, string_at(definitions, region.name)));
     region.role = define_string(definitions, roles[role] ? roles[role] : "unknown");
     region.line = line == OTF2_UNDEFINED_UINT32 ? 0 : line;
@@ -361,15 +362,13 @@ static bool resolve_communicator(struct survey *survey, const struct found_commu
     return (!first || communicator.members) && ARRAY_PUSH(&survey->trace->communicators, communicator);
 }
 
-static void define_program(struct trace *trace)
+def_id define_artificial(struct definitions *definitions, const char *name, const char *paradigm)
 {
-    struct definitions *definitions = &trace->definitions;
-    struct region_def program = {.name = define_string(definitions, "program"), .file = define_string(definitions, "")};
-    program.mangled = program.name;
-    program.paradigm =
-        define_string(definitions, paradigm_word(OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_REGION_ROLE_ARTIFICIAL, ""));
-    program.role = define_string(definitions, "artificial");
-    trace->program = define(definitions, KIND_REGION, &program);
+    struct region_def region = {.name = define_string(definitions, name), .file = define_string(definitions, "")};
+    region.mangled = region.name;
+    region.paradigm = define_string(definitions, paradigm);
+    region.role = define_string(definitions, "artificial");
+    return define(definitions, KIND_REGION, &region);
 }
 
 static const char *find_flaw(struct survey *survey)
@@ -404,7 +403,7 @@ static bool build(struct survey *survey, struct problem *problem)
         if (survey->groups.items[i].type == OTF2_GROUP_TYPE_COMM_LOCATIONS)
             survey->location_lists[survey->groups.items[i].paradigm] = &survey->groups.items[i];
     if (trace->program == NO_ID)
-        define_program(trace);
+        trace->program = define_artificial(&trace->definitions, "program", "measurement");
     bool built = number_locations(survey);
     for (size_t i = 0; built && i < survey->communicators.count; i++)
         built = resolve_communicator(survey, &survey->communicators.items[i]);
@@ -418,10 +417,7 @@ bool read_global_definitions(struct trace *trace, struct problem *problem)
     bool built = build(&survey, problem);
     for (size_t i = 0; i < survey.groups.count; i++)
         free(survey.groups.items[i].members);
-    void *arrays[] = {survey.strings.items,   survey.hosts.items,        survey.process_ids.items,
-                      survey.group_ids.items, survey.locations.items,    survey.processes.items,
-                      survey.groups.items,    survey.communicators.items};
-    for (size_t i = 0; i < LENGTH(arrays); i++)
-        free(arrays[i]);
+    FREE_ALL(survey.strings.items, survey.hosts.items, survey.process_ids.items, survey.group_ids.items,
+             survey.locations.items, survey.processes.items, survey.groups.items, survey.communicators.items);
     return built;
 }

@@ -41,6 +41,9 @@ struct trace {
 bool trace_open(struct trace *trace, const char *path, struct problem *problem);
 void trace_close(struct trace *trace); /* after its streams */
 
+/* A region that stands for no code, such as a root of call paths. */
+def_id define_artificial(struct definitions *definitions, const char *name, const char *paradigm);
+
 /* Beside each type, the fields that it sets. Calling contexts of sampled traces arrive as visits. */
 enum trace_event_type {
     TRACE_ENTER,               /* region */

@@ -2,9 +2,9 @@
 
 #include "critical_path.h"
 #include "event_file.h"
+#include "hash_table.h"
 #include "schedule.h"
 #include "statistics.h"
-#include "table.h"
 
 #include <math.h>
 

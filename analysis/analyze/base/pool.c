@@ -3,7 +3,7 @@
 void pool_grow(struct pool *pool, size_t size)
 {
     char *block = allocate(POOL_BLOCK, size);
-    APPEND(&pool->blocks, block);
+    PUSH(&pool->blocks, block);
     for (size_t i = POOL_BLOCK; i--;)
         pool_give(pool, block + i * size);
 }

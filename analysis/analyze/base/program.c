@@ -1,6 +1,6 @@
 #include "program.h"
 
-#include "pool.h"
+#include "store.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -51,15 +51,6 @@ static struct region_kind kind_of(const struct definitions *definitions, const s
     return rule->kind;
 }
 
-static def_id define_root(struct definitions *definitions, const char *name, const char *paradigm)
-{
-    struct region_def region = {.name = define_string(definitions, name), .file = define_string(definitions, "")};
-    region.mangled = region.name;
-    region.paradigm = define_string(definitions, paradigm);
-    region.role = define_string(definitions, "artificial");
-    return define(definitions, KIND_REGION, &region);
-}
-
 static void find_workers(struct program *program)
 {
     for (size_t i = 0; i < program->trace.communicators.count; i++) {
@@ -80,10 +71,9 @@ bool program_open(struct program *program, const char *path, struct problem *pro
     if (!trace_open(&program->trace, path, problem))
         return false;
     struct definitions *definitions = &program->trace.definitions;
-    program->tasks_region = define_root(definitions, "TASKS", "openmp");
-    program->threads_region = define_root(definitions, "THREADS", "pthread");
-    if (definitions->failed)
-        give_up("out of memory");
+    program->tasks_region = define_artificial(definitions, "TASKS", "openmp");
+    program->threads_region = define_artificial(definitions, "THREADS", "pthread");
+    require_memory(!definitions->failed);
     program->kinds = NEW(struct region_kind, count_of(definitions, KIND_REGION));
     for (def_id id = 0; id < count_of(definitions, KIND_REGION); id++)
         program->kinds[id] = kind_of(definitions, region_at(definitions, id));
@@ -102,7 +92,7 @@ bool program_open(struct program *program, const char *path, struct problem *pro
     program->world = (def_id)program->trace.communicators.count;
     struct trace_communicator world = {.is_mpi = true, .members = primaries};
     world.size = world.first_size = program->process_count;
-    APPEND(&program->trace.communicators, world);
+    PUSH(&program->trace.communicators, world);
     return true;
 }
 

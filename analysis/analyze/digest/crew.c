@@ -1,6 +1,6 @@
 #include "crew.h"
 
-#include "pool.h"
+#include "store.h"
 #include "terminal.h"
 
 #include <dlfcn.h>
@@ -139,8 +139,7 @@ void crew_send(const struct crew *crew, int peer, int tag, const void *bytes, si
 
 void crew_start_send(const struct crew *crew, int peer, int tag, const struct writer *bytes, struct crew_send *send)
 {
-    if (bytes->size > INT_MAX)
-        give_up("out of memory");
+    require_memory(bytes->size <= INT_MAX);
     crew->mpi->Isend(bytes->bytes, (int)bytes->size, crew->mpi->byte, peer, tag, crew->mpi->world, &send->request);
     send->is_active = true;
 }
@@ -164,8 +163,7 @@ void crew_receive(const struct crew *crew, int peer, int tag, struct writer *byt
         nap += nap < LONGEST_NAP ? nap / 8 : 0;
     }
     mpi->Get_count(&status, mpi->byte, &size);
-    if (!array_reserve(&bytes->bytes, &bytes->capacity, (size_t)size + 1, 1))
-        give_up("out of memory");
+    require_memory(array_reserve(&bytes->bytes, &bytes->capacity, (size_t)size + 1, 1));
     mpi->Recv(bytes->bytes, size, mpi->byte, peer, tag, mpi->world, &status);
     bytes->size = (size_t)size;
 }

@@ -16,8 +16,8 @@ enum {
 static uint32_t add_node(struct digest *digest, uint32_t parent, def_id region)
 {
     struct region_kind kind = region == NO_ID ? (struct region_kind){0, PATTERN_NONE} : digest->program->kinds[region];
-    APPEND(&digest->tree, (struct tree_node){.parent = parent, .region = region, .kind = kind});
-    APPEND(&digest->nodes, (struct node){parent, region});
+    PUSH(&digest->tree, (struct tree_node){.parent = parent, .region = region, .kind = kind});
+    PUSH(&digest->nodes, (struct node){parent, region});
     return (uint32_t)digest->tree.count - 1;
 }
 
@@ -30,8 +30,7 @@ struct digest *digest_open(struct program *program, def_id location)
     digest->is_primary = process->first_location == location;
     digest->has_siblings = process->threads > 1;
     digest->stream = trace_stream_open(&program->trace, location);
-    if (!digest->stream)
-        give_up("out of memory");
+    require_memory(digest->stream);
     for (int root = 0; root < ROOT_NODES; root++)
         add_node(digest, NO_ID, NO_ID);
     return digest;
@@ -42,11 +41,9 @@ void digest_close(struct digest *digest)
     if (!digest)
         return;
     trace_stream_close(digest->stream);
-    void *parts[] = {digest->tree.items,  digest->children.slots,   digest->nodes.items,      digest->steps.items,
-                     digest->work.items,  digest->operations.items, digest->unresolved.slots, digest->members.slots,
-                     digest->forks.slots, digest->teams.items,      digest->suspended.slots,  digest->held.slots};
-    for (size_t i = 0; i < LENGTH(parts); i++)
-        free(parts[i]);
+    FREE_ALL(digest->tree.items, digest->children.slots, digest->nodes.items, digest->steps.items, digest->work.items,
+             digest->operations.items, digest->unresolved.slots, digest->members.slots, digest->forks.slots,
+             digest->teams.items, digest->suspended.slots, digest->held.slots);
     free(digest);
 }
 
@@ -57,7 +54,7 @@ static inline struct work *work_of(struct digest *digest, uint32_t node)
     if (index < digest->work.count && digest->work.items[index].node == node)
         return &digest->work.items[index];
     entry->work = (uint32_t)(digest->work.count - digest->next_work);
-    APPEND(&digest->work, (struct work){.node = node});
+    PUSH(&digest->work, (struct work){.node = node});
     return &digest->work.items[digest->work.count - 1];
 }
 
@@ -78,9 +75,9 @@ void work_until(struct digest *digest, int64_t time)
 
 void end_step(struct digest *digest, int64_t exit, unsigned flags)
 {
-    APPEND(&digest->steps, (struct step){digest->next_start, digest->now, exit, digest->node,
-                                         (uint32_t)(digest->work.count - digest->next_work),
-                                         (uint32_t)(digest->operations.count - digest->next_operation), flags});
+    PUSH(&digest->steps, (struct step){digest->next_start, digest->now, exit, digest->node,
+                                       (uint32_t)(digest->work.count - digest->next_work),
+                                       (uint32_t)(digest->operations.count - digest->next_operation), flags});
     digest->next_work = digest->work.count;
     digest->next_operation = digest->operations.count;
     digest->next_start = digest->now = exit;

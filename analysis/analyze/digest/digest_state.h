@@ -2,8 +2,8 @@
 #pragma once
 
 #include "digest.h"
-#include "pool.h"
-#include "table.h"
+#include "hash_table.h"
+#include "store.h"
 
 struct tree_node {
     uint32_t parent;
@@ -67,7 +67,7 @@ static inline struct region_kind current_kind(const struct digest *digest)
 static inline struct operation *add_operation(struct digest *digest, enum operation_kind kind, unsigned flags,
                                               enum pattern pattern)
 {
-    APPEND(&digest->operations, (struct operation){.kind = kind, .flags = flags, .pattern = pattern});
+    PUSH(&digest->operations, (struct operation){.kind = kind, .flags = flags, .pattern = pattern});
     return &digest->operations.items[digest->operations.count - 1];
 }
 

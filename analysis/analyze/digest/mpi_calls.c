@@ -89,7 +89,7 @@ static void add_send(struct digest *digest, const struct trace_event *event, uns
 {
     unsigned traits = current_kind(digest).traits;
     flags |= (traits & TRAIT_BUFFERED ? BUFFERED : 0) | (traits & TRAIT_SYNCHRONOUS ? SYNCHRONOUS : 0);
-    APPEND(&digest->operations, message(OPERATION_SEND, flags, if_it_waits(digest, PATTERN_LATE_RECEIVER), event));
+    PUSH(&digest->operations, message(OPERATION_SEND, flags, if_it_waits(digest, PATTERN_LATE_RECEIVER), event));
 }
 
 static void add_receive(struct digest *digest, const struct trace_event *event, unsigned flags)
@@ -102,7 +102,7 @@ static void add_receive(struct digest *digest, const struct trace_event *event, 
         flags & HAS_REQUEST ? take_unresolved(digest, (struct key){REQUEST_KEY, event->request}) : NULL;
     if (start)
         *start = message(OPERATION_RECEIVE, ARRIVES | HAS_REQUEST, PATTERN_NONE, event);
-    APPEND(&digest->operations, message(OPERATION_RECEIVE, flags, if_it_waits(digest, PATTERN_LATE_SENDER), event));
+    PUSH(&digest->operations, message(OPERATION_RECEIVE, flags, if_it_waits(digest, PATTERN_LATE_SENDER), event));
 }
 
 static unsigned part_in(const struct collective_rule *rule, const struct trace_event *event, bool is_root)
@@ -154,7 +154,7 @@ static void complete_collective(struct digest *digest, const struct trace_event 
     }
     completion.flags |= DEPARTS | HAS_REQUEST | (start ? 0 : ARRIVES);
     completion.pattern = if_it_waits(digest, completion.pattern);
-    APPEND(&digest->operations, completion);
+    PUSH(&digest->operations, completion);
 }
 
 static void cancel(struct digest *digest, uint64_t request)
@@ -192,7 +192,7 @@ static void add_event(struct digest *digest, const struct trace_event *event)
         cancel(digest, event->request);
         break;
     case TRACE_COLLECTIVE:
-        APPEND(&digest->operations, meeting(digest, event));
+        PUSH(&digest->operations, meeting(digest, event));
         digest->operations.items[digest->operations.count - 1].flags |= ARRIVES | DEPARTS;
         break;
     case TRACE_COLLECTIVE_START:

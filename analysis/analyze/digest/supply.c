@@ -1,6 +1,6 @@
 #include "supply.h"
 
-#include "pool.h"
+#include "store.h"
 #include "wire.h"
 
 #include <string.h>
@@ -82,8 +82,7 @@ static void pack(struct writer *bytes, const struct batch *batch)
     put_raw(bytes, batch->steps, summary->step_count * sizeof *batch->steps);
     put_raw(bytes, batch->work, summary->work_count * sizeof *batch->work);
     put_raw(bytes, batch->operations, summary->operation_count * sizeof *batch->operations);
-    if (bytes->failed)
-        give_up("out of memory");
+    require_memory(!bytes->failed);
 }
 
 static struct batch unpack(unsigned char *bytes)

@@ -45,7 +45,7 @@ static void begin_team(struct digest *digest, const struct trace_event *event)
         add_meeting(digest, &team, SHAPE_FROM_ROOT, leads ? GIVES : NEEDS | REVIVES, PATTERN_UNNAMED);
     add_operation(digest, OPERATION_TEAM, ARRIVES, PATTERN_NONE);
     end_step(digest, digest->now, 0);
-    APPEND(&digest->teams, team);
+    PUSH(&digest->teams, team);
     digest->is_forking = false;
     digest->task = (struct key){event->communicator + 1, 0};
 }

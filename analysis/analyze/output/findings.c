@@ -44,7 +44,7 @@ static int callpath_index(struct finder *finder, def_id wanted)
     const struct definitions *definitions = &finder->program->trace.definitions;
     ARRAY(def_id) missing = {0};
     for (def_id id = wanted; id != NO_ID && !finder->indexes[id]; id = callpath_at(definitions, id)->parent)
-        APPEND(&missing, id);
+        PUSH(&missing, id);
     while (missing.count) {
         def_id id = missing.items[--missing.count], parent = callpath_at(definitions, id)->parent;
         const struct region_def *region = region_of(finder->program, id);

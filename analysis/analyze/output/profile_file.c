@@ -38,7 +38,7 @@ static void add_cell(struct part *part, def_id metric, const struct tally *tally
     if (!value.count)
         return;
     def_id row = define(&part->definitions, KIND_ROW, &(struct row_def){metric, tally->callpath});
-    APPEND(&part->cells, (struct cell){row, tally->location, value});
+    PUSH(&part->cells, (struct cell){row, tally->location, value});
 }
 
 static void add_tally(struct part *part, const struct results *results, const struct tally *tally)

@@ -6,8 +6,7 @@ struct results results_of(const struct analysis *analysis)
 {
     const struct definitions *definitions = &analysis->program->trace.definitions;
     uint32_t count = count_of(definitions, KIND_CALLPATH), *positions = call_order(definitions, false);
-    if (!positions)
-        give_up("out of memory");
+    require_memory(positions);
     struct results results = {analysis, NEW(struct path_totals, count)};
     for (def_id id = 0; id < count; id++)
         results.paths[id].cnode = positions[id];

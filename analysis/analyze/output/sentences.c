@@ -3,9 +3,11 @@
 
 #include "experiment.h"
 #include "layout.h"
+#include "remarks.h"
 #include "words.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_DAMAGES = 8 };
 
@@ -129,7 +131,7 @@ static const char *incompleteness_text(const struct trace *trace)
     struct experiment experiment = {.run = json_load_file(text_of("%s/" FILE_RUN, trace->directory), 0, NULL)};
     const char *status = experiment_status(&experiment);
     const char *text =
-        strcmp(status, "complete") == 0
+        is_complete(&experiment)
             ? "The trace lacks events, as when recording was off or the job died; their waits are not counted."
             : text_of("The experiment is %s; what it left was analysed. A call that never returned "
                       "counts as time in that call, not as waiting.",

@@ -2,6 +2,7 @@
 #include "results.h"
 
 #include "experiment.h"
+#include "json_values.h"
 #include "terminal.h"
 #include "words.h"
 
@@ -12,21 +13,16 @@ enum { CAUSES_SHOWN = 8, CRITICAL_PATHS_SHOWN = 6, NAMES_SHOWN = 3 };
 /* Smaller shares of the whole are left to the files. */
 #define NOTICEABLE 0.001
 
-static double number(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 /* "... > solve > MPI_Wait", for the entry's call path. */
 static const char *path_text(const json_t *findings, const json_t *entry)
 {
     const json_t *paths = json_object_get(findings, "callpaths");
-    const json_t *path = json_array_get(paths, (size_t)number(entry, "callpath"));
+    const json_t *path = json_array_get(paths, (size_t)number_in(entry, "callpath"));
     const char *text = short_name(run_text(path, "name"));
-    for (int shown = 1; number(path, "parent") > 0; shown++) {
+    for (int shown = 1; number_in(path, "parent") > 0; shown++) {
         if (shown == NAMES_SHOWN)
             return text_of("... > %s", text);
-        path = json_array_get(paths, (size_t)number(path, "parent"));
+        path = json_array_get(paths, (size_t)number_in(path, "parent"));
         text = text_of("%s > %s", short_name(run_text(path, "name")), text);
     }
     return text;
@@ -41,12 +37,13 @@ static void print_line(FILE *out, const char *text)
 static void print_patterns(FILE *out, const json_t *findings)
 {
     const json_t *found = json_object_get(findings, "patterns");
-    double total = number(json_object_get(findings, "trace"), "total_time"), waiting = number(findings, "waiting_time");
+    double total = number_in(json_object_get(findings, "trace"), "total_time"),
+           waiting = number_in(findings, "waiting_time");
     fprintf(out, "\nWaiting: %s, %s of all threads' time\n", seconds_text(waiting),
             percent_text(ratio(waiting, total)));
     double times[PATTERN_COUNT];
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
-        times[pattern] = number(json_object_get(found, patterns[pattern].metric), "time");
+        times[pattern] = number_in(json_object_get(found, patterns[pattern].metric), "time");
     size_t *order = falling_order(times, PATTERN_COUNT);
     for (size_t i = 0; i < PATTERN_COUNT && times[order[i]] > (i ? NOTICEABLE * total : 0); i++) {
         const struct pattern_facts *pattern = &patterns[order[i]];
@@ -61,9 +58,9 @@ static void print_patterns(FILE *out, const json_t *findings)
 
 static const json_t *entry_for(const json_t *list, double callpath)
 {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (number(json_array_get(list, i), "callpath") == callpath)
-            return json_array_get(list, i);
+    FOR_LIST(entry, list)
+        if (number_in(entry, "callpath") == callpath)
+            return entry;
     return NULL;
 }
 
@@ -72,22 +69,22 @@ static void print_causes(FILE *out, const json_t *findings)
 {
     const json_t *causes = json_object_get(findings, "causes"),
                  *paths = json_object_get(findings, "causes_by_callpath");
-    double total = number(json_object_get(findings, "trace"), "total_time");
+    double total = number_in(json_object_get(findings, "trace"), "total_time");
     fputs(json_array_size(paths) ? "\nCauses, costliest first\n" : "", out);
     for (size_t i = 0; i < json_array_size(paths) && i < CAUSES_SHOWN; i++) {
-        const json_t *path = json_array_get(paths, i), *cause = entry_for(causes, number(path, "callpath"));
-        if (i && number(path, "cost") < NOTICEABLE * total)
+        const json_t *path = json_array_get(paths, i), *cause = entry_for(causes, number_in(path, "callpath"));
+        if (i && number_in(path, "cost") < NOTICEABLE * total)
             break;
-        double others = number(path, "cost") - number(cause, "cost");
+        double others = number_in(path, "cost") - number_in(cause, "cost");
         if (!cause) {
             print_line(out, text_of("  %zu. delays in %s, on %s, cost %s", i + 1, path_text(findings, path),
-                                    counted(number(path, "locations"), "location"), seconds_text(others)));
+                                    counted(number_in(path, "locations"), "location"), seconds_text(others)));
             continue;
         }
         print_line(out, text_of("  %zu. %s", i + 1, run_text(cause, "text")));
-        if (others > 0.05 * number(path, "cost"))
+        if (others > 0.05 * number_in(path, "cost"))
             fprintf(out, "     The same call path costs another %s on %s.\n", seconds_text(others),
-                    counted(number(path, "locations") - 1, "more location"));
+                    counted(number_in(path, "locations") - 1, "more location"));
     }
 }
 
@@ -95,15 +92,15 @@ static void print_critical_path(FILE *out, const json_t *findings)
 {
     const json_t *critical = json_object_get(findings, "critical_path"),
                  *paths = json_object_get(critical, "callpaths");
-    double length = number(critical, "length");
+    double length = number_in(critical, "length");
     fprintf(out, "\nCritical path: %s\n  %9s %5s %10s  %s\n", seconds_text(length), "time", "", "imbalance",
             "call path");
     for (size_t i = 0; i < json_array_size(paths) && i < CRITICAL_PATHS_SHOWN; i++) {
         const json_t *path = json_array_get(paths, i);
-        if (number(path, "time") >= NOTICEABLE * length)
-            print_line(out, text_of("  %9s %5s %10s  %s", seconds_text(number(path, "time")),
-                                    percent_text(ratio(number(path, "time"), length)),
-                                    seconds_text(number(path, "imbalance")), path_text(findings, path)));
+        if (number_in(path, "time") >= NOTICEABLE * length)
+            print_line(out, text_of("  %9s %5s %10s  %s", seconds_text(number_in(path, "time")),
+                                    percent_text(ratio(number_in(path, "time"), length)),
+                                    seconds_text(number_in(path, "imbalance")), path_text(findings, path)));
     }
 }
 
@@ -112,12 +109,11 @@ static void print_predictions(FILE *out, const json_t *findings)
     const json_t *factors = json_object_get(findings, "efficiency"), *scenarios = json_object_get(findings, "what_if");
     if (json_is_object(factors))
         fprintf(out, "\nMPI efficiency: load balance %s, communication %s (serialisation %s, transfer %s)\n",
-                percent_text(number(factors, "load_balance")), percent_text(number(factors, "communication")),
-                percent_text(number(factors, "serialisation")), percent_text(number(factors, "transfer")));
+                percent_text(number_in(factors, "load_balance")), percent_text(number_in(factors, "communication")),
+                percent_text(number_in(factors, "serialisation")), percent_text(number_in(factors, "transfer")));
     fputs(json_array_size(scenarios) ? "\nWhat if\n" : "", out);
-    for (size_t i = 0; i < json_array_size(scenarios); i++) {
-        const json_t *scenario = json_array_get(scenarios, i);
-        double time = number(scenario, "run_time"), gain = number(scenario, "gain"), size = fabs(gain);
+    FOR_LIST(scenario, scenarios) {
+        double time = number_in(scenario, "run_time"), gain = number_in(scenario, "gain"), size = fabs(gain);
         print_line(out, text_of("  %s the run would take %s: a %s of %s (%s)", run_text(scenario, "text"),
                                 seconds_text(time), gain < 0 ? "loss" : "gain", seconds_text(size),
                                 percent_text(ratio(size, time + gain))));
@@ -127,11 +123,11 @@ static void print_predictions(FILE *out, const json_t *findings)
 void print_summary(FILE *out, const json_t *findings)
 {
     const json_t *trace = json_object_get(findings, "trace"), *notes = json_object_get(findings, "notes");
-    fprintf(out, "%s, %s, %s, %s\n", counted(number(trace, "ranks"), "rank"),
-            counted(number(trace, "locations"), "thread"), counted(number(trace, "events"), "event"),
-            seconds_text(number(trace, "run_time")));
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        print_line(out, text_of("Note: %s", json_string_value(json_array_get(notes, i))));
+    fprintf(out, "%s, %s, %s, %s\n", counted(number_in(trace, "ranks"), "rank"),
+            counted(number_in(trace, "locations"), "thread"), counted(number_in(trace, "events"), "event"),
+            seconds_text(number_in(trace, "run_time")));
+    FOR_LIST(note, notes)
+        print_line(out, text_of("Note: %s", json_string_value(note)));
     print_patterns(out, findings);
     print_causes(out, findings);
     print_critical_path(out, findings);

@@ -49,7 +49,7 @@ void forget_episode(struct replay *replay, struct history *history, const struct
     } else if (duration) {
         struct tally *tally = tally_at(replay, episode->tally);
         if (!tally->forgotten)
-            APPEND(&history->forgotten, episode->tally);
+            PUSH(&history->forgotten, episode->tally);
         tally->forgotten += duration;
     }
 }
@@ -79,7 +79,7 @@ static inline void add_suspect(struct replay *replay, suspects *list, uint32_t i
 {
     struct tally *tally = tally_at(replay, id);
     if (!tally->mark) {
-        APPEND(list, (struct suspect){id, 0});
+        PUSH(list, (struct suspect){id, 0});
         tally->mark = (uint32_t)list->count;
     }
     list->items[tally->mark - 1].weight += weight;
@@ -96,7 +96,7 @@ static inline void weigh_work(struct replay *replay, uint32_t tally, double time
     struct blame_scratch *scratch = replay->scratch;
     uint32_t *place = &scratch->places.items[tally_at(replay, tally)->callpath];
     if (is_late && !*place) {
-        APPEND(&scratch->delays, (struct suspect){tally, 0});
+        PUSH(&scratch->delays, (struct suspect){tally, 0});
         *place = (uint32_t)scratch->delays.count;
     }
     if (*place)
@@ -193,7 +193,7 @@ static struct blame_scratch *prepare_scratch(struct replay *replay)
     struct blame_scratch *scratch =
         replay->scratch ? replay->scratch : (replay->scratch = NEW(struct blame_scratch, 1));
     while (scratch->places.count < count_of(&replay->program->trace.definitions, KIND_CALLPATH))
-        APPEND(&scratch->places, 0);
+        PUSH(&scratch->places, 0);
     scratch->delays.count = scratch->inherited.count = 0;
     return scratch;
 }
@@ -216,7 +216,7 @@ static double sift(struct replay *replay, const struct stamp *cause)
         total += scratch->inherited.items[i].weight;
     if (total > 0)
         return total;
-    APPEND(&scratch->delays, (struct suspect){cause->tally, 1});
+    PUSH(&scratch->delays, (struct suspect){cause->tally, 1});
     return 1;
 }
 

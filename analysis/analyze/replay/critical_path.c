@@ -38,11 +38,11 @@ static void condense_stretch(struct paths *paths, struct condenser *condenser, p
         struct link link = condenser->old[at];
         at = link.previous;
         if (link.subject & PATH_HOP) {
-            APPEND(&condenser->hops, link);
+            PUSH(&condenser->hops, link);
         } else if (condenser->places[link.subject]) {
             condenser->sums.items[condenser->places[link.subject] - 1].ticks += link.ticks;
         } else {
-            APPEND(&condenser->sums, link);
+            PUSH(&condenser->sums, link);
             condenser->places[link.subject] = (uint32_t)condenser->sums.count;
         }
     } while (at != NO_PATH && condenser->marks[at] < KEPT);
@@ -84,9 +84,7 @@ void paths_condense(struct paths *paths, path_id *const *ends, size_t end_count,
     for (size_t i = 0; i < end_count; i++)
         *ends[i] = *ends[i] == NO_PATH ? NO_PATH : condenser.old[*ends[i]].previous;
     paths->limit = LEAST_LIMIT + 6 * paths->links.count + subjects;
-    void *scratch[] = {condenser.marks, condenser.places, condenser.sums.items, condenser.hops.items};
-    for (size_t i = 0; i < LENGTH(scratch); i++)
-        free(scratch[i]);
+    FREE_ALL(condenser.marks, condenser.places, condenser.sums.items, condenser.hops.items);
 }
 
 struct segments path_segments(struct paths *paths, path_id path, int64_t end_time)
@@ -94,7 +92,7 @@ struct segments path_segments(struct paths *paths, path_id path, int64_t end_tim
     link_list hops = {0};
     for (; path != NO_PATH; path = paths->links.items[path].previous)
         if (paths->links.items[path].subject & PATH_HOP)
-            APPEND(&hops, paths->links.items[path]);
+            PUSH(&hops, paths->links.items[path]);
     thin_out(paths, &hops);
     struct segments segments = {.resolution = paths->resolution};
     for (size_t i = hops.count; i--;) {
@@ -104,7 +102,7 @@ struct segments path_segments(struct paths *paths, path_id path, int64_t end_tim
         if (last && last->location == segment.location)
             last->end = segment.end;
         else if (segment.end > segment.start)
-            APPEND(&segments.list, segment);
+            PUSH(&segments.list, segment);
     }
     free(hops.items);
     return segments;

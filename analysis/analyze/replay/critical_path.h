@@ -8,7 +8,7 @@
 #pragma once
 
 #include "definitions.h"
-#include "pool.h"
+#include "store.h"
 
 typedef uint32_t path_id; /* a path, named by its last link */
 #define NO_PATH UINT32_MAX
@@ -35,7 +35,7 @@ struct paths {
 
 static inline path_id path_extend(struct paths *paths, path_id path, uint32_t subject, int64_t ticks)
 {
-    APPEND(&paths->links, (struct link){path, subject, ticks});
+    PUSH(&paths->links, (struct link){path, subject, ticks});
     return (path_id)paths->links.count - 1;
 }
 

@@ -73,13 +73,13 @@ static void end_patience(struct replay *replay)
 static void condense_paths(struct replay *replay)
 {
     ARRAY(path_id *) ends = {0};
-    APPEND(&ends, &replay->last_path);
+    PUSH(&ends, &replay->last_path);
     for (def_id location = 0; location < replay->program->location_count; location++)
-        APPEND(&ends, &replay->actors[location].path);
+        PUSH(&ends, &replay->actors[location].path);
     for (size_t block = 0; block < replay->stamps.blocks.count; block++)
         for (struct stamp *stamp = replay->stamps.blocks.items[block], *end = stamp + POOL_BLOCK; stamp < end; stamp++)
             if (stamp->uses)
-                APPEND(&ends, &stamp->path);
+                PUSH(&ends, &stamp->path);
     paths_condense(&replay->paths, ends.items, ends.count, replay->analysis->tallies.count);
     replay->paths.limit += replay->stamps.blocks.count * POOL_BLOCK;
     free(ends.items);
@@ -116,7 +116,7 @@ static void end_actor(struct replay *replay, struct actor *actor)
         struct damage damage = {actor->location, "are missing"};
         if (*actor->batch.damage)
             memcpy(damage.text, actor->batch.damage, sizeof damage.text);
-        APPEND(&analysis->damages, damage);
+        PUSH(&analysis->damages, damage);
     }
     if (!actor->has_begun)
         return;
@@ -262,12 +262,9 @@ static void free_replay(struct replay *replay)
         free(actor->nodes.items);
         free(actor->bindings.slots);
     }
-    void *parts[] = {replay->actors,          replay->processes,         replay->schedule.tickets,
-                     replay->unbound.items,   replay->paths.links.items, replay->paths.spare.items,
-                     replay->tally_ids.slots, replay->channels.slots,    replay->requests.slots,
-                     replay->meetings.slots,  replay->locks.slots,       replay->signals.slots};
-    for (size_t i = 0; i < LENGTH(parts); i++)
-        free(parts[i]);
+    FREE_ALL(replay->actors, replay->processes, replay->schedule.tickets, replay->unbound.items,
+             replay->paths.links.items, replay->paths.spare.items, replay->tally_ids.slots, replay->channels.slots,
+             replay->requests.slots, replay->meetings.slots, replay->locks.slots, replay->signals.slots);
     pool_free(&replay->stamps);
     pool_free(&replay->messages);
     pool_free(&replay->meeting_pool);

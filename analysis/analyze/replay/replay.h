@@ -7,8 +7,9 @@
 #pragma once
 
 #include "analysis.h"
+#include "hash_table.h"
+#include "pool.h"
 #include "schedule.h"
-#include "table.h"
 
 struct stamp {
     int64_t time; /* while in use */

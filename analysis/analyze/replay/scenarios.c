@@ -1,6 +1,6 @@
 #include "scenarios.h"
 
-#include "pool.h"
+#include "store.h"
 
 #include <string.h>
 
@@ -89,7 +89,7 @@ static struct treatment treatment_of(struct scenarios *scenarios, const struct d
             treatment.saved = 1 - (1 - treatment.saved) * (1 - own.saved);
             treatment.is_balanced |= own.is_balanced;
         }
-        APPEND(&scenarios->callpaths, treatment);
+        PUSH(&scenarios->callpaths, treatment);
     }
     return scenarios->callpaths.items[wanted];
 }
@@ -111,7 +111,7 @@ double balanced_time(struct scenarios *scenarios, def_id location, bool is_in_te
     struct share *share = &balance->shares[location];
     if (scenarios->is_surveying) {
         if (share->stretches == balance->sums.count && share->stretches < MOST_STRETCHES)
-            APPEND(&balance->sums, 0);
+            PUSH(&balance->sums, 0);
         if (share->stretches < MOST_STRETCHES)
             balance->sums.items[share->stretches] += time;
         share->stretches++;

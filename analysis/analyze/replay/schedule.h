@@ -1,7 +1,7 @@
 /* Which location is next: a tournament over their turns. The lowest turn wins, and of equal ones the first location. */
 #pragma once
 
-#include "pool.h"
+#include "store.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "statistics.h"
 
-#include "pool.h"
+#include "store.h"
 
 #include <math.h>
 

@@ -4,8 +4,7 @@ def_id callpath_of(struct replay *replay, def_id parent, def_id region)
 {
     def_id id =
         define(&replay->program->trace.definitions, KIND_CALLPATH, &(struct callpath_def){parent, region, NO_ID});
-    if (id == NO_ID)
-        give_up("out of memory");
+    require_memory(id != NO_ID);
     return id;
 }
 
@@ -17,9 +16,8 @@ uint32_t find_tally(struct replay *replay, def_id location, def_id callpath)
         def_id region = callpath_at(&replay->program->trace.definitions, callpath)->region;
         struct tally tally = {.callpath = callpath, .location = location};
         tally.traits = region == NO_ID ? 0 : replay->program->kinds[region].traits;
-        if (replay->analysis->tallies.count == PATH_HOP)
-            give_up("out of memory");
-        APPEND(&replay->analysis->tallies, tally);
+        require_memory(replay->analysis->tallies.count < PATH_HOP);
+        PUSH(&replay->analysis->tallies, tally);
         table_fill(&replay->tally_ids, slot, key, replay->analysis->tallies.count);
     }
     return (uint32_t)slot->number - 1;
@@ -30,7 +28,7 @@ void add_nodes(struct actor *actor, const struct node *nodes, size_t count)
     for (const struct node *node = nodes; node < nodes + count; node++) {
         bool is_in_team =
             node->parent == NO_ID ? actor->nodes.count == NODE_TEAM_ROOT : actor->nodes.items[node->parent].is_in_team;
-        APPEND(&actor->nodes, (struct bound_node){*node, NO_ID, NO_ID, is_in_team});
+        PUSH(&actor->nodes, (struct bound_node){*node, NO_ID, NO_ID, is_in_team});
     }
 }
 
@@ -59,7 +57,7 @@ uint32_t bind_node(struct replay *replay, struct actor *actor, uint32_t node)
     for (uint32_t each = node; each != NO_ID; each = nodes[each].node.parent) {
         if (nodes[each].tally != NO_ID && (!nodes[each].is_in_team || nodes[each].team_root == actor->team_root))
             break;
-        APPEND(&replay->unbound, each);
+        PUSH(&replay->unbound, each);
     }
     while (replay->unbound.count) {
         uint32_t each = replay->unbound.items[--replay->unbound.count];

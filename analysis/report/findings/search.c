@@ -1,7 +1,5 @@
 #include "search.h"
 
-#include "tallies.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -168,9 +166,9 @@ void place_at_call(const struct study *study, def_id path, struct finding *findi
     const struct function *caller = source_of(study, call->parent);
     const json_t *sites = json_object_get(study->ranks[call->self.ranks.max_rank].details, "mpi_call_sites");
     double longest = 0;
-    for (size_t i = 0; i < json_array_size(sites); i++) {
-        const json_t *entry = json_array_get(sites, i), *site = json_object_get(entry, "site");
-        double seconds = json_number_value(json_object_get(entry, "seconds"));
+    FOR_LIST(entry, sites) {
+        const json_t *site = json_object_get(entry, "site");
+        double seconds = number_in(entry, "seconds");
         if (seconds > longest && strcmp(run_text(entry, "call"), call->function->name) == 0 &&
             is_site_in(study, caller, site)) {
             longest = seconds;

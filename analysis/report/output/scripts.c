@@ -7,11 +7,6 @@
 
 enum { JSON_STYLE = JSON_REAL_PRECISION(10) | JSON_ENCODE_ANY };
 
-json_t *json_number(double number)
-{
-    return isfinite(number) ? json_real(number) : json_null();
-}
-
 static bool is_whole(const struct column *column, double number)
 {
     return (column->type == CELL_INDEX || column->type == CELL_COUNT || column->type == CELL_BYTES) &&
@@ -27,15 +22,6 @@ json_t *json_cell(const struct view_table *table, size_t row, size_t column, boo
     char *text = new_cell_text(cell, is_brief);
     json_t *string = text ? json_clean_text(text) : json_null();
     free(text);
-    return string;
-}
-
-json_t *json_clean_text(const char *text)
-{
-    char *cleaned = text_cleaned(text);
-    json_t *string = json_string(cleaned);
-    free(cleaned);
-    require_memory(string);
     return string;
 }
 

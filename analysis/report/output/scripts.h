@@ -5,10 +5,6 @@
 
 enum { REPORT_FORMAT_VERSION = 1 };
 
-/* Null for NaN and infinity. */
-json_t *json_number(double number);
-json_t *json_clean_text(const char *text);
-
 json_t *json_cell(const struct view_table *table, size_t row, size_t column, bool is_brief);
 
 /* One object: the version, the view's name, the members of `head`, and a list of objects for each table. */

@@ -5,7 +5,6 @@
 #include "job.h"
 #include "parts.h"
 #include "scripts.h"
-#include "tallies.h"
 #include "views.h"
 #include "words.h"
 
@@ -63,16 +62,8 @@ static json_t *json_table(const struct view_table *table, const uint32_t *places
 
 static json_t *json_views(const struct study *study, const uint32_t *places)
 {
-    static const struct {
-        const char *name;
-        view_function *function;
-    } views[] = {
-#define VIEW(name, description) {#name, name##_view},
-#include "views.def"
-#undef VIEW
-    };
     json_t *all = json_object();
-    for (size_t i = 0; i < LENGTH(views); i++) {
+    for (size_t i = 0; i < VIEW_COUNT; i++) {
         view_function *view = views[i].function;
         if (view == summary_view || view == tree_view || view == callers_view)
             continue;

@@ -1,11 +1,10 @@
 #include "parts.h"
 
-#include "scripts.h"
 #include "slices.h"
-#include "tallies.h"
 #include "walk.h"
 #include "words.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_ROWS = 256, MOST_SLICES = 200000, MOST_MESSAGES = 20000, MOST_PATHS = 10000, MIX_STEPS = 10 };

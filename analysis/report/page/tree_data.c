@@ -3,9 +3,9 @@
 #include "names.h"
 #include "progress.h"
 #include "rows.h"
-#include "scripts.h"
 #include "words.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {

@@ -2,6 +2,7 @@
 #include "views.h"
 
 #include "matching.h"
+#include "remarks.h"
 #include "words.h"
 
 #include <stdlib.h>
@@ -39,7 +40,7 @@ static double growth(double old, double new)
 #define RUN_CELLS(study)                                                                                        \
     NUMBER((study)->rank_count), NUMBER((study)->thread_count), PERCENT((study)->overall.parallel),             \
         PERCENT((study)->overall.load_balance), PERCENT((study)->overall.communication), TEXT((study)->source), \
-        TEXT(is_complete(study) ? NULL : experiment_status(&(study)->experiment))
+        TEXT(is_complete(&(study)->experiment) ? NULL : experiment_status(&(study)->experiment))
 
 double diff_view(const struct study *old, const struct study *new, struct tables *tables)
 {

@@ -2,7 +2,6 @@
 
 #include "names.h"
 #include "rows.h"
-#include "tallies.h"
 #include "text.h"
 #include "words.h"
 

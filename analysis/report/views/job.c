@@ -4,11 +4,10 @@
 #include "names.h"
 #include "rows.h"
 #include "samples.h"
-#include "scripts.h"
 #include "tallies.h"
-#include "views.h"
 #include "words.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -191,67 +190,4 @@ json_t *new_job_figures(const struct study *study)
     return json_pack("{so so so so so so}", "job", json_job(study), "time", json_time(study), "efficiency",
                      json_efficiency(study), "overhead", json_overhead(study), "sampled", json_sampled(study), "notes",
                      notes);
-}
-
-void add_findings(const struct study *study, struct tables *tables)
-{
-    static const struct column columns[] = {
-        [FINDING_COLUMN_SECONDS] = {"seconds", "Cost", CELL_SECONDS, ESTIMATED},
-        [FINDING_COLUMN_PERCENT] = {"percent", "Share", CELL_PERCENT, ESTIMATED},
-        [FINDING_COLUMN_KIND] = {"kind", "Kind", CELL_TEXT, 0},
-        [FINDING_COLUMN_SEVERITY] = {"severity", "Severity", CELL_TEXT, 0},
-        [FINDING_COLUMN_TITLE] = {"title", "Finding", CELL_TEXT, 0},
-        [FINDING_COLUMN_PATH] = {"call_path", "Where", CELL_PATH, 0},
-        [FINDING_COLUMN_FUNCTION] = {"function", "Function", CELL_TEXT, 0},
-        [FINDING_COLUMN_FILE] = {"file", "File", CELL_TEXT, 0},
-        [FINDING_COLUMN_LINE] = {"line", "Line", CELL_INDEX, 0},
-        [FINDING_COLUMN_RANK] = {"rank", "Rank", CELL_INDEX, 0},
-        [FINDING_COLUMN_EVIDENCE] = {"evidence", "Why", CELL_TEXT, 0},
-        [FINDING_COLUMN_ADVICE] = {"advice", "Next", CELL_TEXT, 0},
-        [FINDING_COLUMN_VIEW] = {"view", "View", CELL_TEXT, 0},
-    };
-    struct view_table *table = ADD_TABLE(tables, "findings", "Findings", columns);
-    struct findings findings = find_all(study);
-    for (size_t i = 0; i < findings.count; i++) {
-        const struct finding *finding = &findings.items[i];
-        const struct path *path = &study->paths[finding->path];
-        ADD_ROW(table, NUMBER(finding->seconds), PERCENT(ratio(finding->seconds, study->run_seconds)),
-                TEXT(finding_keys[finding->kind]), TEXT(finding->kind < FINDING_DOMINANT_FUNCTION ? "flaw" : "hint"),
-                TEXT(finding->title), CALL_PATH(study, finding->path), NAME(path->name, path->brief),
-                TEXT(*finding->file ? finding->file : NULL), NUMBER(finding->line ? (double)finding->line : NAN),
-                NUMBER(finding->rank ? (double)finding->rank->number : NAN), TEXT(finding->evidence),
-                TEXT(finding->advice), TEXT(finding_views[finding->kind]));
-    }
-}
-
-void findings_view(const struct study *study, const struct view_options *options, struct tables *tables)
-{
-    (void)options;
-    add_findings(study, tables);
-}
-
-void summary_view(const struct study *study, const struct view_options *options, struct tables *tables)
-{
-    (void)options;
-    add_findings(study, tables);
-    add_functions(study, false, tables);
-}
-
-static void add_numbers(struct view_table *table, const char *prefix, const json_t *object)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)object, key, value) {
-        if (json_is_number(value))
-            ADD_ROW(table, TEXT(text_of("%s%s", prefix, key)), NUMBER(json_number_value(value)));
-        else
-            add_numbers(table, text_of("%s%s.", prefix, key), value);
-    }
-}
-
-void add_figures(const json_t *figures, struct tables *tables)
-{
-    static const struct column columns[] = {{"figure", "Figure", CELL_TEXT, 0}, {"value", "Value", CELL_NUMBER, 0}};
-    tables->main = tables->count;
-    add_numbers(ADD_TABLE(tables, "figures", "Figures", columns), "", figures);
 }

@@ -2,6 +2,7 @@
 #include "views.h"
 
 #include "cpus.h"
+#include "remarks.h"
 #include "rows.h"
 
 #include <stdlib.h>
@@ -54,7 +55,7 @@ void ranks_view(const struct study *study, const struct view_options *options, s
                 SHARES(SHARE_CELL) NUMBER(resource_of(rank, "peak_memory_bytes")), TEXT(rank->host),
                 NUMBER(cpu_seconds_of(rank)), NUMBER(resource_of(rank, "involuntary_switches")),
                 NUMBER(resource_of(rank, "major_faults")),
-                TEXT(is_complete(study) ? NULL : run_text(rank->details, "status")));
+                TEXT(is_complete(&study->experiment) ? NULL : run_text(rank->details, "status")));
     }
     free(of_thread);
 }

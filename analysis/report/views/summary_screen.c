@@ -1,8 +1,8 @@
-#include "job.h"
+#include "summary_view.h"
 
 #include "names.h"
+#include "remarks.h"
 #include "screen.h"
-#include "tallies.h"
 #include "text.h"
 #include "words.h"
 
@@ -30,7 +30,7 @@ static void print_job(const struct study *study, const json_t *job)
                               ? text_of(" (and %s %s)", seconds_text(uncounted),
                                         study->has_mpi ? "to start and end MPI" : "not recorded")
                               : ""));
-    if (!is_complete(study))
+    if (!is_complete(&study->experiment))
         print_wrapped(
             "Status", LABEL_WIDTH, POOR,
             text_of("%s: the figures cover only a part of the run. The view 'ranks' tells how each rank ended.",

@@ -16,6 +16,18 @@ typedef void view_function(const struct study *study, const struct view_options 
 #include "views.def"
 #undef VIEW
 
+enum {
+#define VIEW(name, description) VIEW_##name,
+#include "views.def"
+#undef VIEW
+    VIEW_COUNT
+};
+
+extern const struct view {
+    const char *name, *description;
+    view_function *function;
+} views[VIEW_COUNT];
+
 /* The table of the view `flat`; the summary leaves out what its run time leaves out. */
 void add_functions(const struct study *study, bool with_uncounted, struct tables *tables);
 

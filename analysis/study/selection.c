@@ -1,52 +1,9 @@
-#include "arguments.h"
+#include "selection.h"
 
 #include "store.h"
-#include "terminal.h"
-#include "words.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <getopt.h>
-#include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
-
-void bad_usage(const char *format, ...)
-{
-    struct problem problem;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(problem.text, sizeof problem.text, format, arguments);
-    va_end(arguments);
-    complain(text_of("%s; see '%s --help'", problem.text, program_invocation_short_name));
-    exit(2);
-}
-
-void bad_option(int answer, char *const *arguments)
-{
-    const char *word = arguments[optind - 1];
-    if (answer == ':')
-        bad_usage("%s needs a value", word);
-    bad_usage("unknown option '%s'", optopt && !starts_with(word, "--") ? text_of("-%c", optopt) : word);
-}
-
-double number_argument(const char *option, const char *text, const char *unit)
-{
-    char *end;
-    double number = strtod(text, &end);
-    if (end == text || (*end && strcmp(end + (*end == ' '), unit) != 0) || !isfinite(number) || number < 0)
-        bad_usage("%s takes a number that is not negative, not '%s'", option, text);
-    return number;
-}
-
-uint32_t count_argument(const char *option, const char *text)
-{
-    double number = number_argument(option, text, "");
-    if (number != floor(number) || number > UINT32_MAX)
-        bad_usage("%s takes a whole number, not '%s'", option, text);
-    return (uint32_t)number;
-}
 
 static bool read_rank(const char **next, uint32_t *rank)
 {
@@ -97,10 +54,4 @@ bool rank_is_selected(const struct selection *selection, uint32_t number)
         if (number >= selection->ranks.items[i].first && number <= selection->ranks.items[i].last)
             return true;
     return selection->ranks.count == 0;
-}
-
-void finish_output(void)
-{
-    if (fflush(stdout) != 0 || ferror(stdout))
-        give_up("cannot write the output: %s", strerror(errno));
 }

@@ -1,0 +1,28 @@
+/* The summary and the findings, beyond their views' tables. `figures` are job.h's. */
+#pragma once
+
+#include "table.h"
+
+/* The figures as a table, for CSV, with names such as "job.ranks". */
+void add_figures(const json_t *figures, struct tables *tables);
+
+/* The columns of the table of findings. */
+enum {
+    FINDING_COLUMN_SECONDS,
+    FINDING_COLUMN_PERCENT,
+    FINDING_COLUMN_KIND,
+    FINDING_COLUMN_SEVERITY,
+    FINDING_COLUMN_TITLE,
+    FINDING_COLUMN_PATH,
+    FINDING_COLUMN_FUNCTION,
+    FINDING_COLUMN_FILE,
+    FINDING_COLUMN_LINE,
+    FINDING_COLUMN_RANK,
+    FINDING_COLUMN_EVIDENCE,
+    FINDING_COLUMN_ADVICE,
+    FINDING_COLUMN_VIEW,
+};
+
+/* The summary and the findings are prose on the screen, not tables. */
+void print_summary(const struct study *study, const json_t *figures, const struct tables *tables);
+void print_findings(const struct study *study, const struct view_table *findings, size_t in_full);
