@@ -15,6 +15,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE INSTR_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${INSTR_WERROR}>:-Werror>)
 
+# Each compile is held against the layers of doc/architecture.md.
+list(PREPEND CMAKE_C_COMPILER_LAUNCHER sh ${PROJECT_SOURCE_DIR}/share/keep-layers ${PROJECT_SOURCE_DIR})
+
 # The layout under the prefix is fixed, so that each part finds the others from its own place and a prefix can move.
 set(INSTR_LIBRARY_DIR lib/instr)
 set(INSTR_DATA_DIR share/instr)

@@ -1,6 +1,6 @@
 # Every program needs these, so they are part of the core's library.
 add_library(core_adapters OBJECT compiler/hooks.c loops/loops.c user/fortran.c user/user.c)
-target_include_directories(core_adapters PRIVATE ../include)
+target_include_directories(core_adapters PRIVATE ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(core_adapters PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 target_link_libraries(core_adapters PRIVATE adapter_api)
 target_link_libraries(instr_core PRIVATE core_adapters)
