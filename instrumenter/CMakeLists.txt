@@ -39,7 +39,7 @@ target_compile_definitions(instrumenter_overlay PRIVATE PRELOAD_FILE="$<TARGET_F
 # Which functions get hooks.
 add_library(instrumenter_select STATIC
             select/clang_options.c select/conditionals.c select/doubts.c select/exclusions.c select/fortran.c
-            select/functions.c select/helpers.c select/hooks.c select/statements.c select/verdicts.c)
+            select/functions.c select/helpers.c select/hooks.c select/marks.c select/statements.c select/verdicts.c)
 target_include_directories(instrumenter_select PUBLIC select)
 target_link_libraries(instrumenter_select PUBLIC instrumenter_overlay instrumenter_parse filter)
 

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LAUNCHERS "ccache sccache distcc icecc"
+
 /* The first that --version shows counts. */
 static const struct {
     const char *sign;
@@ -28,8 +30,7 @@ struct compiler compiler_take(struct words *command)
         if (!compiler.path)
             stop(EXIT_FAILURE, "cannot find the compiler '%s': install it, add its directory to PATH, or give its path",
                  compiler.name);
-        if (!command->count || *command->items[0] == '-' ||
-            !matches_any(path_name(compiler.name), "ccache sccache distcc icecc"))
+        if (!command->count || *command->items[0] == '-' || !matches_any(path_name(compiler.name), LAUNCHERS))
             return compiler;
         words_push(&compiler.launchers, compiler.name);
     }
@@ -52,6 +53,11 @@ struct words compiler_command(const struct compiler *compiler)
     words_extend(&command, &compiler->launchers);
     words_push(&command, compiler->name);
     return command;
+}
+
+bool compiler_is_launched(const struct compiler *compiler)
+{
+    return compiler->launchers.count || matches_any(path_name(path_resolved(compiler->path)), LAUNCHERS);
 }
 
 bool compiler_is_mpi(const struct compiler *compiler)

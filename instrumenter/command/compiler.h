@@ -22,6 +22,8 @@ struct compiler compiler_take(struct words *command);
 void compiler_identify(struct compiler *compiler);
 /* The start of a command that builds something. */
 struct words compiler_command(const struct compiler *compiler);
+/* Whether a launcher runs it, be it one that stands in under the compiler's name. */
+bool compiler_is_launched(const struct compiler *compiler);
 /* Whether the name is that of an MPI library's compiler. */
 bool compiler_is_mpi(const struct compiler *compiler);
 

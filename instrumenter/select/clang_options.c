@@ -1,9 +1,8 @@
 #include "clang_options.h"
 
+#include "marks.h"
 #include "messages.h"
-#include "overlay.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* Each costs an option for every template that takes a lambda. */
@@ -20,41 +19,6 @@ static bool needs_attribute(const struct function *function, bool after_inlining
 {
     return function->verdict == FILTERED || function->verdict == RESOLVER ||
            (function->verdict == INLINE_ONLY && !after_inlining);
-}
-
-static size_t before_spaces(const char *text, size_t offset)
-{
-    while (offset && isspace((unsigned char)text[offset - 1]))
-        offset--;
-    return offset;
-}
-
-/* Where `ns::V<T>::get` starts, given where `get` does. An attribute may always stand there. */
-static size_t qualified_start(const char *text, size_t offset)
-{
-    for (size_t end; (end = before_spaces(text, offset)) >= 2 && !strncmp(text + end - 2, "::", 2);) {
-        offset = end - 2;
-        for (int depth = 0; offset && (depth || text[offset - 1] == '>'); offset--)
-            depth += (text[offset - 1] == '>') - (text[offset - 1] == '<');
-        while (offset && (isalnum((unsigned char)text[offset - 1]) || text[offset - 1] == '_'))
-            offset--;
-    }
-    return offset;
-}
-
-/* Whether the name stands in the file, and does not come out of a macro. */
-static bool can_take_attribute(const struct survey *survey, const struct function *function)
-{
-    const char *text = parsed_text(&survey->parsed, function->place.file, NULL);
-    const char *name = starts_with(function->name, "operator") ? "operator" : function->name;
-    return is_function(function->cursor) && function->start.offset <= function->place.offset &&
-           starts_with(text + function->place.offset, name) && !strchr(function->file, ';');
-}
-
-static void add_attribute(const struct survey *survey, const struct function *function)
-{
-    size_t offset = qualified_start(parsed_text(&survey->parsed, function->place.file, NULL), function->place.offset);
-    overlay_insert((struct insertion){function->file, offset, "__attribute__((__no_instrument_function__)) "});
 }
 
 /* Clang numbers the lambdas in symbols as it comes to them, while libclang calls the first of each symbol $_0. */
@@ -85,9 +49,9 @@ void clang_add_options(struct words *options, const struct survey *survey, bool 
             if (function->verdict != KEPT)
                 explain("left out %s where Clang inlines it: %s", function_label(function),
                         verdict_text(function->verdict));
-        } else if (can_take_attribute(survey, function)) {
+        } else if (mark_of(survey, function).file) {
             explain("left out %s: %s", function_label(function), verdict_text(function->verdict));
-            add_attribute(survey, function);
+            overlay_insert(mark_of(survey, function));
         } else if (is_function(function->cursor)) {
             tell_on_success("%s keeps its hooks, as a macro defines it. INSTR_FILTERING_FILE can leave it out",
                             function_label(function));

@@ -47,7 +47,15 @@ static void want_implicit_functions(struct exclusions *exclusions, const struct 
     want(exclusions, "__static_initialization_and_destruction_");
 }
 
-void exclusions_from_survey(struct exclusions *exclusions, const struct survey *survey, bool leave_out_short)
+/* Not in a header: GCC would take a changed one with #pragma once for another than that in a precompiled header. */
+static bool may_mark(const struct exclusions *exclusions, const struct source *source, const struct function *function)
+{
+    return exclusions->may_mark && (function->verdict == SHORT || function->verdict == FILTERED) &&
+           !matches_any(source->argument->word, "- /dev/*") && same_file(function->file, source->path);
+}
+
+void exclusions_from_survey(struct exclusions *exclusions, const struct survey *survey, const struct source *source,
+                            bool leave_out_short)
 {
     bool keeps_template = false;
     for (size_t i = 0; i < survey->functions.count; i++) {
@@ -62,9 +70,13 @@ void exclusions_from_survey(struct exclusions *exclusions, const struct survey *
         while (starts_with(file, "./"))
             file += 2;
         bool whole_file_known = !survey->parsed.first_error && !survey->unseen_names.count;
-        APPEND(&exclusions->wanted,
-               (struct exclusion){exclusion_entry(function->gcc_name), whole_file_known ? file : NULL,
-                                  function_label(function), function->verdict});
+        struct exclusion wanted = {.entry = exclusion_entry(function->gcc_name),
+                                   .file = whole_file_known ? file : NULL,
+                                   .label = function_label(function),
+                                   .verdict = function->verdict};
+        if (may_mark(exclusions, source, function))
+            wanted.mark = mark_of(survey, function);
+        APPEND(&exclusions->wanted, wanted);
     }
     for (size_t i = 0; i < survey->unseen_names.count; i++)
         words_push_once(&exclusions->unseen_names, format("%s<", survey->unseen_names.items[i]));
@@ -106,6 +118,8 @@ static void resolve(const struct exclusions *exclusions, const struct exclusion 
         words_push(functions, wanted->entry);
     } else if (wanted->file && !first_containing(&exclusions->kept_files, wanted->file)) {
         words_push_once(files, wanted->file);
+    } else if (wanted->mark.file) {
+        overlay_insert(wanted->mark);
     } else if (wanted->verdict == INLINE_ONLY) {
         words_push(functions, wanted->entry);
         tell_on_success(

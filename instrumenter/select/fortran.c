@@ -75,7 +75,9 @@ void exclusions_from_fortran(struct exclusions *exclusions, const struct source 
             const char *symbol = module ? format("__%s_MOD_%s", module, name) : format("%s_", name);
             if (filter_excludes(filter, shown, symbol, file))
                 APPEND(&exclusions->wanted,
-                       (struct exclusion){name, NULL, format("%s (%s)", shown, source->argument->word), FILTERED});
+                       (struct exclusion){.entry = name,
+                                          .label = format("%s (%s)", shown, source->argument->word),
+                                          .verdict = FILTERED});
             else
                 words_push(&exclusions->kept_names, name);
         }

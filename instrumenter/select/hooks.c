@@ -77,7 +77,9 @@ static void survey_end(struct survey *survey)
 static void add_for_gcc(struct words *options, const struct request *request, const struct sources *sources)
 {
     WORDS_ADD(options, "-finstrument-functions", GCC_HOOKS_APART, "-frecord-gcc-switches");
-    struct exclusions exclusions = {0};
+    /* A cache or a remote compiler would not see the marks. */
+    struct exclusions exclusions = {.may_mark = !overlay_obstacle(request->build) &&
+                                                !compiler_is_launched(&request->build->compiler)};
     for (const struct source *source = sources->items; source < sources->items + sources->count; source++) {
         struct survey survey;
         if (source->argument->language == C_FAMILY)
@@ -85,7 +87,7 @@ static void add_for_gcc(struct words *options, const struct request *request, co
         if (source->argument->language == FORTRAN && request->filter)
             exclusions_from_fortran(&exclusions, source, request->filter);
         if (survey_begin(&survey, request, source)) {
-            exclusions_from_survey(&exclusions, &survey, request->leave_out_short);
+            exclusions_from_survey(&exclusions, &survey, source, request->leave_out_short);
             survey_end(&survey);
         }
     }

@@ -51,6 +51,16 @@ def test_a_template_is_kept_though_its_name_holds_a_short_functions(work):
     assert [count for name, count in work.measure("./a.out").by_region().items() if "apply<" in name] == [1]
 
 
+def test_gcc_tells_short_functions_from_kept_ones_of_the_same_name(work):
+    said = work.run("instr", "g++", "-O2", "-std=c++17", "-Wall", "-Wextra", "-pedantic", "-MMD", "namesakes.cpp",
+                    "-o", "a.out").stderr
+    assert said == ""
+    assert (work / "a.d").read_text() == "a.out: namesakes.cpp\n"
+    visited = work.measure("./a.out").by_region()
+    assert [name for name in visited if "(" in name and "long" not in name] == ["by_macro(int)"]
+    assert len([name for name in visited if "long" in name]) == 11
+
+
 @each_compiler
 def test_select_all(work, cc):
     work.run("instr", "--select=all", cc, "-O2", "selection.c", "-lm")
