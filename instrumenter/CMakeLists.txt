@@ -15,7 +15,6 @@ target_link_libraries(instrumenter_command PUBLIC instrumenter_base)
 add_library(instrumenter_link STATIC link/inputs.c link/libraries.c link/mpi_adapter.c link/symbols.c)
 target_include_directories(instrumenter_link PUBLIC link)
 target_link_libraries(instrumenter_link PUBLIC instrumenter_command PRIVATE PkgConfig::LIBELF)
-target_compile_definitions(instrumenter_link PRIVATE LIBOMP_LIBRARY="${LIBOMP_LIBRARY}")
 
 # Reading C and C++. Only libclang's header is needed to build: the newest library is looked for at each use.
 file(GLOB llvm_prefixes /usr/lib/llvm-*)

@@ -45,7 +45,7 @@ struct task {
 
     struct team *forked; /* the team that it is waiting for */
 
-    bool is_untied;                 /* it then runs in pieces, and has a record for each */
+    bool runs_in_pieces; /* it is untied, and has a record for each */
     const void *slot, *predecessor; /* the runtime's ompt_data_t for it and for what it interrupted; only compared */
     struct task_name {
         instr_handle communicator;
@@ -59,6 +59,7 @@ struct thread {
     instr_thread location;
     bool is_leaving;     /* its implicit task is over, but not yet recorded so */
     bool is_seated;      /* it has asked for that location */
+    bool ignores_next_task;
     uint32_t generation; /* of the last task that it made */
     struct pool tasks, scopes, teams, creations;
 

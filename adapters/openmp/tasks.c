@@ -1,6 +1,7 @@
 /* Explicit tasks. The runtime runs each on top of the task that it interrupts. Clang's untied tasks come in pieces,
  * which queue up like tasks of their own. */
 #include "callbacks.h"
+#include "own_events.h"
 
 /* Numbers from OpenMP 5.1. */
 enum { TASK_IS_TASKWAIT = 0x10, STATUS_TASKWAIT_COMPLETE = 8 };
@@ -10,7 +11,8 @@ struct creation {
     struct pooled pooled;
     const void *code;
     struct task_name name;
-    bool is_untied, has_started;
+    enum construct construct;
+    bool runs_in_pieces, has_started;
     uint64_t ticks; /* of its pieces so far */
 };
 
@@ -20,6 +22,26 @@ struct creation {
             INSTR_TRACE(event, time, (name).communicator, (name).creator, (name).generation); \
     } while (0)
 
+/* The runtime reports this as a moment. */
+static void note_creation(struct thread *thread, struct creation *creation, uint64_t time)
+{
+    struct task *task = thread->task;
+    if (task == &thread->initial && !task->communicator && instr_tracing())
+        task->name.communicator = task->communicator = team_of_one(thread);
+    instr_region region = construct_at(CONSTRUCT_CREATE_TASK, creation->code);
+    if (!instr_enter(region, time))
+        return;
+    thread->generation += thread->generation == UINT32_MAX ? 2 : 1;
+    creation->name = (struct task_name){task->communicator, task->index, thread->generation};
+    TRACE_TASK(TASK_CREATE, time, creation->name);
+    instr_leave(region, time);
+}
+
+static enum construct task_construct(bool is_untied)
+{
+    return is_untied ? CONSTRUCT_UNTIED_TASK : CONSTRUCT_TASK;
+}
+
 void on_task_create(ompt_data_t *parent_data, const ompt_frame_t *frame, ompt_data_t *task_data, int flags,
                     int has_dependences, const void *code)
 {
@@ -28,6 +50,10 @@ void on_task_create(ompt_data_t *parent_data, const ompt_frame_t *frame, ompt_da
     if (!task)
         return;
     struct thread *thread = this_thread;
+    if (thread->ignores_next_task) {
+        thread->ignores_next_task = false;
+        return;
+    }
     code = task_place(task, code);
     if (flags & TASK_IS_TASKWAIT) {
         scope_open(task, CONSTRUCT_TASKWAIT, code, instr_now());
@@ -36,20 +62,10 @@ void on_task_create(ompt_data_t *parent_data, const ompt_frame_t *frame, ompt_da
     struct creation *creation = flags & ompt_task_explicit ? pool_take(&thread->creations, sizeof *creation) : NULL;
     if (!creation)
         return;
-    if (task == &thread->initial && !task->communicator && instr_tracing())
-        task->name.communicator = task->communicator = team_of_one(thread);
-    *creation = (struct creation){.pooled = creation->pooled, .code = code, .is_untied = flags & ompt_task_untied};
+    bool is_untied = flags & ompt_task_untied;
+    *creation = (struct creation){creation->pooled, code, .construct = task_construct(is_untied), .runs_in_pieces = is_untied};
     task_data->ptr = creation;
-
-    /* The runtime reports this as a moment. */
-    instr_region region = construct_at(CONSTRUCT_CREATE_TASK, code);
-    uint64_t time = instr_now();
-    if (!instr_enter(region, time))
-        return;
-    thread->generation += thread->generation == UINT32_MAX ? 2 : 1;
-    creation->name = (struct task_name){task->communicator, task->index, thread->generation};
-    TRACE_TASK(TASK_CREATE, time, creation->name);
-    instr_leave(region, time);
+    note_creation(thread, creation, instr_now());
 }
 
 static void start(struct thread *thread, const ompt_data_t *predecessor, const ompt_data_t *slot, uint64_t time)
@@ -63,7 +79,7 @@ static void start(struct thread *thread, const ompt_data_t *predecessor, const o
     task->slot = slot;
     task->predecessor = predecessor;
     task->code = creation->code;
-    task->is_untied = creation->is_untied;
+    task->runs_in_pieces = creation->runs_in_pieces;
     task->communicator = host->communicator;
     task->index = host->index;
     task->in_active_team = host->in_active_team;
@@ -71,7 +87,7 @@ static void start(struct thread *thread, const ompt_data_t *predecessor, const o
     if (instr_recording())
         task->name = creation->name;
     TRACE_TASK(TASK_SWITCH, time, task->name);
-    instr_region region = construct_at(task->is_untied ? CONSTRUCT_UNTIED_TASK : CONSTRUCT_TASK, task->code);
+    instr_region region = construct_at(creation->construct, task->code);
     task->region = instr_task_start(region, time) ? region : NULL;
 }
 
@@ -93,7 +109,7 @@ static uint64_t stop(struct thread *thread, uint64_t time, uint64_t earlier, boo
 void tasks_return_to(struct thread *thread, const ompt_data_t *task_data)
 {
     const struct task *running = thread->task;
-    while (running->is_untied && running->slot != task_data)
+    while (running->runs_in_pieces && running->slot != task_data)
         running = running->outer;
     while (thread->task != running && (!task_data || running->slot == task_data))
         stop(thread, instr_now(), 0, false);
@@ -120,7 +136,7 @@ static void complete(struct thread *thread, ompt_data_t *slot, uint64_t time)
 static void switch_tasks(struct thread *thread, ompt_data_t *prior, ompt_data_t *next)
 {
     struct task *task = thread->task;
-    if (task->is_untied && task->slot == prior && task->predecessor == next) {
+    if (task->runs_in_pieces && task->slot == prior && task->predecessor == next) {
         struct creation *creation = prior->ptr;
         creation->ticks += stop(thread, instr_now(), 0, false);
         return;
@@ -150,4 +166,51 @@ void on_task_schedule(ompt_data_t *prior_data, ompt_task_status_t status, ompt_d
     default:
         break;
     }
+}
+
+/* What the stand-in for libgomp runs at once is part of its creator's work, like a call, and is throttled like one. */
+
+bool instr_openmp_task(void (*body)(void *), void *data, bool is_untied)
+{
+    const struct task *task = current_task();
+    if (unlikely(!task)) {
+        body(data);
+        return false;
+    }
+    struct creation creation = {.code = task_place(task, PLACE_OF_BODY(body)), .construct = task_construct(is_untied)};
+    if (instr_region_skip(construct_at(creation.construct, creation.code)) &&
+        instr_region_skip(construct_at(CONSTRUCT_CREATE_TASK, creation.code))) {
+        body(data);
+        return creation.code == PLACE_OF_BODY(body);
+    }
+    struct thread *thread = this_thread;
+    ompt_data_t slot = {.ptr = &creation};
+    uint64_t time = instr_now();
+    note_creation(thread, &creation, time);
+    start(thread, NULL, &slot, time);
+    body(data);
+    if (thread->task->slot == &slot)
+        stop(thread, instr_now(), 0, true);
+    return false;
+}
+
+bool instr_openmp_empty_wait(bool is_group, const void *code)
+{
+    const struct task *task = current_task();
+    if (unlikely(!task))
+        return false;
+    const void *place = task_place(task, code);
+    instr_region region = construct_at(is_group ? CONSTRUCT_TASKGROUP : CONSTRUCT_TASKWAIT, place);
+    if (instr_region_skip(region))
+        return place == code;
+    uint64_t time = instr_now();
+    if (instr_enter(region, time))
+        instr_leave(region, time);
+    return false;
+}
+
+void instr_openmp_ignore_next_task(void)
+{
+    if (current_task())
+        this_thread->ignores_next_task = true;
 }

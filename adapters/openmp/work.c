@@ -92,6 +92,11 @@ static void mark(struct task *task, enum construct construct, ompt_scope_endpoin
         scope_close(task, scope_find(task, construct), instr_now());
 }
 
+void instr_openmp_taskloop(bool begins, const void *code)
+{
+    on_work(ompt_work_taskloop, begins ? ompt_scope_begin : ompt_scope_end, NULL, NULL, 0, code);
+}
+
 void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_data_t *task_data, const void *code)
 {
     (void)parallel_data, (void)task_data;
@@ -128,6 +133,15 @@ static void end_barrier(struct task *task, bool closing)
     scope_close(task, scope ? scope : scope_find(task, CONSTRUCT_BARRIER), instr_now());
 }
 
+/* The stand-in for libgomp may begin a group late, so its groups take their place from their end. */
+static void mark_taskgroup(struct task *task, ompt_scope_endpoint_t endpoint, const void *code)
+{
+    if (endpoint == ompt_scope_end)
+        scope_close(task, scope_find(task, CONSTRUCT_TASKGROUP), instr_now());
+    else if (task->call.construct == CONSTRUCT_AS_REPORTED)
+        scope_note(task, CONSTRUCT_TASKGROUP, task_place(task, code));
+}
+
 void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data,
                     ompt_data_t *task_data, const void *code)
 {
@@ -137,10 +151,8 @@ void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, omp
         return;
     if (kind == ompt_sync_region_taskwait)
         mark(task, CONSTRUCT_TASKWAIT, endpoint, code);
-    else if (kind == ompt_sync_region_taskgroup && endpoint == ompt_scope_begin)
-        scope_note(task, CONSTRUCT_TASKGROUP, task_place(task, code));
     else if (kind == ompt_sync_region_taskgroup)
-        scope_close(task, scope_find(task, CONSTRUCT_TASKGROUP), instr_now());
+        mark_taskgroup(task, endpoint, code);
     else if (kind == ompt_sync_region_reduction)
         mark(task, CONSTRUCT_REDUCTION, endpoint, code);
     else if (endpoint == ompt_scope_begin)
@@ -158,13 +170,13 @@ void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_
     if (!thread || thread->unrecorded)
         return;
     if (endpoint == ompt_scope_end) {
-        if (unlikely(thread->task->is_untied))
+        if (unlikely(thread->task->runs_in_pieces))
             tasks_return_to(thread,
                             kind == ompt_sync_region_taskwait || kind == ompt_sync_region_taskgroup ? task_data : NULL);
     } else if (kind == ompt_sync_region_taskgroup) {
         struct task *task = thread->task;
         struct scope *group = scope_find(task, CONSTRUCT_TASKGROUP);
-        if (group || (group = scope_note(task, CONSTRUCT_TASKGROUP, task_place(task, code)))) {
+        if ((group && !group->region) || (group = scope_note(task, CONSTRUCT_TASKGROUP, task_place(task, code)))) {
             instr_region region = construct_at(CONSTRUCT_TASKGROUP, group->code);
             group->region = instr_enter(region, instr_now()) ? region : NULL;
         }

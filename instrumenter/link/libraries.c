@@ -13,8 +13,8 @@ struct link {
     const struct build *build;
     struct inputs inputs;
     const char *gomp_entry;               /* what an earlier attempt showed that only libgomp has, or NULL */
-    struct words first, last;             /* libraries to load, whether the linker sees a need or not */
-    struct words first_paths, last_paths; /* where the loader looks for them */
+    struct words first, last; /* libraries to load, whether the linker sees a need or not */
+    struct words first_paths; /* where the loader looks for ours */
     bool may_need_gomp;
 };
 
@@ -141,16 +141,12 @@ static void add_openmp(struct link *link)
             missing);
         return;
     }
-    explain("%s takes the place of libgomp, which reports nothing to tools",
-            own_libomp ? own_libomp->path : LIBOMP_LIBRARY);
+    /* It is not linked, as a library may bring one with another soname. The stand-in loads it if none does. */
+    explain("libomp takes the place of libgomp, which reports nothing to tools");
     load_first(link, adapter);
     WORDS_ADD(&link->first, our_file("gomp/request.so"), stand_in.path);
     for (size_t i = 0; i < link->inputs.count; i++)
         link->may_need_gomp |= link->inputs.items[i].hides_gomp_calls;
-    if (has_libomp)
-        return;
-    words_push(&link->first, LIBOMP_LIBRARY);
-    words_push(&link->last_paths, path_directory(path_resolved(LIBOMP_LIBRARY)));
 }
 
 const char *link_missing_gomp_entry(const struct inputs *inputs)
@@ -183,7 +179,7 @@ static bool hooks_are_apart(const struct link *link)
     return link->build->compiler.family != FAMILY_FLANG;
 }
 
-static void add_libraries(struct words *command, const struct words *libraries, const struct words *paths)
+static void add_libraries(struct words *command, const struct words *libraries)
 {
     if (libraries->count) {
         words_push(command, "-Wl,--push-state,--no-as-needed,-Bdynamic");
@@ -192,8 +188,6 @@ static void add_libraries(struct words *command, const struct words *libraries, 
             WORDS_ADD(command, "-Xlinker", libraries->items[i]);
         words_push(command, "-Wl,--pop-state");
     }
-    for (size_t i = 0; i < paths->count; i++)
-        WORDS_ADD(command, "-Xlinker", format("-rpath=%s", paths->items[i]));
 }
 
 struct link_additions link_additions(const struct build *build, const struct arguments *arguments,
@@ -211,8 +205,10 @@ struct link_additions link_additions(const struct build *build, const struct arg
     load_first(&link, our_file("libinstr.so"));
 
     struct link_additions additions = {.may_need_gomp = link.may_need_gomp};
-    add_libraries(&additions.before, &link.first, &link.first_paths);
-    add_libraries(&additions.after, &link.last, &link.last_paths);
+    add_libraries(&additions.before, &link.first);
+    for (size_t i = 0; i < link.first_paths.count; i++)
+        WORDS_ADD(&additions.before, "-Xlinker", format("-rpath=%s", link.first_paths.items[i]));
+    add_libraries(&additions.after, &link.last);
     /* It tells a reader of snapshots whether the file has been rebuilt since the run. */
     WORDS_ADD(&additions.before, "-Wl,--build-id");
     if (arguments_have(arguments, "-shared"))

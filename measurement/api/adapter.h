@@ -92,6 +92,11 @@ INSTR_EXPORT bool instr_region_is_dropped(instr_region region);
 /* Whether it is dropped and no thread has a visit of it open, so that leaves can be left out as well. */
 INSTR_EXPORT bool instr_region_is_closed(instr_region region);
 
+/* Asks to leave out one visit of a task, of its creation or of a wait for tasks, whose time then stays with the caller.
+ * True once such visits have been as short and as frequent as a throttled function's. The region then counts as
+ * throttled, though instr_enter goes on recording it. */
+INSTR_EXPORT bool instr_region_skip(instr_region region);
+
 /* Asks to leave the shortest visits of an MPI region unrecorded. True if samples will stand in for their time: under
  * unwinding, with throttling and without a trace. The region then counts as throttled. */
 INSTR_EXPORT bool instr_region_leave_to_samples(instr_region region);

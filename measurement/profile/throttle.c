@@ -32,17 +32,30 @@ static void pin_callers(struct node *node)
     }
 }
 
+static bool belongs_to_tasks(const struct region *region)
+{
+    enum role role = region->spec.role;
+    return role == ROLE_TASK || role == ROLE_TASK_UNTIED || role == ROLE_TASK_CREATE || role == ROLE_TASK_WAIT;
+}
+
+/* It repeats the visits of a task under TASKS. */
+static bool is_stub(const struct node *node)
+{
+    enum role role = node->region->spec.role;
+    return (role == ROLE_TASK || role == ROLE_TASK_UNTIED) && !(node->parent->flags & NODE_APART);
+}
+
 void throttle_note_path(struct location *self, struct node *node)
 {
     struct region *region = node->region;
     /* A tiny function does not become worth its hooks by taking a mutex. */
     if (region->spec.paradigm == PARADIGM_PTHREAD && region->spec.role == ROLE_WRAPPER)
         return;
-    if (region->spec.paradigm != PARADIGM_COMPILER || region->base) {
+    if ((region->spec.paradigm != PARADIGM_COMPILER && !belongs_to_tasks(region)) || region->base) {
         pin_callers(node);
         return;
     }
-    if (!settings.throttle)
+    if (!settings.throttle || is_stub(node))
         return;
     /* Recursion can make a node at nearly every visit. Reviews must keep up with that. */
     if (self->until_review > 0)
@@ -65,6 +78,16 @@ static uint64_t sum_usages(const struct location *self)
     return all_visits;
 }
 
+static void throttle(struct region *region)
+{
+    if (belongs_to_tasks(region)) {
+        poke(region->is_skippable, true);
+    } else if (!peek(region->is_pinned) && peek(region->state) == STATE_MEASURED) {
+        __atomic_or_fetch(&region->spec.flags, REGION_THROTTLED, __ATOMIC_RELAXED);
+        region_drop(region, STATE_DROPPED);
+    }
+}
+
 static void drop_cheap_functions(const struct location *self)
 {
     uint64_t visit_cost = clock_read_cost() * 5 / 2 + 2 * counting_cost;
@@ -80,11 +103,8 @@ static void drop_cheap_functions(const struct location *self)
         struct region *region = (struct region *)entry->first;
         if (!usage)
             continue;
-        if (usage->visits >= least_visits && usage->ticks / usage->visits < longest_mean && !peek(region->is_pinned) &&
-            peek(region->state) == STATE_MEASURED) {
-            __atomic_or_fetch(&region->spec.flags, REGION_THROTTLED, __ATOMIC_RELAXED);
-            region_drop(region, STATE_DROPPED);
-        }
+        if (usage->visits >= least_visits && usage->ticks / usage->visits < longest_mean)
+            throttle(region);
         *usage = (struct usage){0};
     }
 }
@@ -113,6 +133,18 @@ bool throttle_has_settled(struct region *region)
                 return false;
     poke(region->state, STATE_CLOSED);
     return true;
+}
+
+bool instr_region_skip(instr_region region)
+{
+    if (region && peek(region->is_skippable)) {
+        if (unlikely(!(peek(region->spec.flags) & REGION_THROTTLED)))
+            __atomic_or_fetch(&region->spec.flags, REGION_THROTTLED, __ATOMIC_RELAXED);
+        return true;
+    }
+    if (current_location->top)
+        throttle_count_visit(current_location);
+    return false;
 }
 
 bool instr_region_is_closed(instr_region region)

@@ -2,6 +2,7 @@
 import itertools
 import os
 import pathlib
+import re
 import shutil
 
 import pytest
@@ -81,6 +82,12 @@ def test_results_are_the_plain_build_s(work, built):
         assert_same(work, plain, instrumented, env={"OMP_NUM_THREADS": threads, "OMP_CANCELLATION": cancels})
 
 
+def test_tasks_that_run_at_once_are_tasks_all_the_same(work, built):
+    plain, instrumented = build_plain(work, "gcc", "undeferred.c"), built("gcc", "undeferred.c", "-fopenmp")
+    for threads in (1, 3):
+        assert_same(work, plain, instrumented, env={"OMP_NUM_THREADS": threads})
+
+
 @pytest.mark.parametrize("flags", [(), ("-fdefault-integer-8",)], ids=["4", "8"])
 def test_fortran_with_integers_of_either_size(work, built, flags):
     profile = assert_same(work, build_plain(work, "gfortran", "routines.f90", *flags),
@@ -106,15 +113,28 @@ def test_a_library_that_gcc_compiled_and_clang_linked(work):
     library = work / "libsharing.so"
     work.run("clang", "-fopenmp", "-shared", "sharing_library.o", "-o", library)
     profile = work.measure(work.build("gcc", "threads/library_user.c", "-fopenmp", library))
-    assert profile.process.stdout.split()[:2] == ["6", "35050"]
+    assert profile.process.stdout.split() == ["6", "35050", "libomp"]
     assert without_lines(profile.by_region())["critical"] == 100
+
+
+def test_a_library_brings_a_libomp_of_another_name(work):
+    """As conda's has. The program then has that one alone."""
+    library = build_plain(work, "clang", "team_library.c", "-shared", "-fPIC", output="libteam.so")
+    name, path = re.search(r"(libomp\S*) => (\S+)", work.run("ldd", library).stdout).groups()
+    other = name.replace(".so", "_so")
+    for file, copy in ((pathlib.Path(path), work / other), (library, library)):
+        copy.write_bytes(file.read_bytes().replace(f"{name}\0".encode(), f"{other}\0".encode()))
+    program = work.build("gcc", "threads/library_user.c", "-fopenmp", library, f"-Wl,-rpath-link,{work.path}")
+    profile = work.measure(program, env={"LD_LIBRARY_PATH": work.path})
+    assert profile.process.stdout.split() == ["6", "6", "libomp"]
+    assert without_lines(profile.by_region())["parallel"] == 6
 
 
 def test_an_instrumented_library_in_a_plain_program_uses_its_libgomp(work):
     library = work / work.build("gcc", "threads/team_library.c", "-fopenmp", "-shared", "-fPIC", output="libteam.so")
     # A linker with a system root does not follow the library's run path.
     profile = work.measure(build_plain(work, "gcc", "library_user.c", "-lgomp", library, "-Wl,--allow-shlib-undefined"))
-    assert profile.process.stdout.split()[:2] == ["6", "6"]
+    assert profile.process.stdout.split() == ["6", "6", "libgomp"]
     assert profile.by_region()["library_team"] == 1
 
 

@@ -1,8 +1,8 @@
 # The stand-in links to no libomp, as the program may bring one with another soname.
-add_library(gomp_stand_in SHARED binding.c cancellation.c dealing.c display.c entries.c forks.c locks.c loops.c
-            routines.c start.c tasks.c variables.c)
+add_library(gomp_stand_in SHARED at_once.c binding.c cancellation.c dealing.c display.c entries.c forks.c locks.c
+            loops.c routines.c start.c taskgroups.c taskloops.c tasks.c variables.c)
 target_include_directories(gomp_stand_in PRIVATE ..)
-target_compile_definitions(gomp_stand_in PRIVATE LIBOMP_LIBRARY="${LIBOMP_LIBRARY}")
+target_compile_definitions(gomp_stand_in PRIVATE ADAPTER_IS_OPTIONAL LIBOMP_LIBRARY="${LIBOMP_LIBRARY}")
 target_link_libraries(gomp_stand_in PRIVATE adapter_api ${CMAKE_DL_LIBS})
 target_link_options(gomp_stand_in PRIVATE LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/versions.map
                     LINKER:-soname,libgomp.so.1 LINKER:-z,nodelete,-z,now,--no-undefined,-Bsymbolic-functions)

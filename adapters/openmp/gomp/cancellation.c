@@ -1,37 +1,10 @@
 /* libomp keeps one request to cancel for each team, and aborts if it is asked about another kind than that. It also
  * takes a work-sharing construct with a task reduction for a taskgroup, which hides the program's own. */
-#include "stand_in.h"
-
-#include <stdlib.h>
+#include "tasks.h"
 
 /* It numbers the kinds from 1. */
 int kmp_get_cancellation_status(int kind);
 void GOMP_barrier(void);
-
-static bool keeps_groups(void)
-{
-    return start_up.cancels && start_up.imitates;
-}
-
-ENTRY("GOMP_4.0", void, GOMP_taskgroup_start, void)
-{
-    if (keeps_groups()) {
-        struct taskgroup *group = allocate_or_exit(sizeof *group);
-        group->outer = own_task()->group;
-        own_task()->group = group;
-    }
-    ORIGINAL(GOMP_taskgroup_start)();
-}
-
-ENTRY("GOMP_4.0", void, GOMP_taskgroup_end, void)
-{
-    ORIGINAL(GOMP_taskgroup_end)();
-    if (keeps_groups()) {
-        struct taskgroup *group = own_task()->group;
-        own_task()->group = group->outer;
-        free(group);
-    }
-}
 
 /* Whether libomp may be told as well, and so drop the tasks that have not started. */
 static bool cancel_group(struct taskgroup *group)
@@ -46,7 +19,7 @@ ENTRY("GOMP_4.0", bool, GOMP_cancellation_point, enum cancel_kind kind)
 {
     if (!start_up.cancels)
         return false;
-    const struct taskgroup *group = own_task()->group;
+    const struct taskgroup *group = own_task()->heritage.group;
     if (kind == CANCEL_TASKGROUP && group && group->is_cancelled)
         return true;
     return ORIGINAL(kmp_get_cancellation_status)(__builtin_ffs(kind)) ||
@@ -57,7 +30,7 @@ ENTRY("GOMP_4.0", bool, GOMP_cancel, enum cancel_kind kind, bool condition)
 {
     if (!condition || !start_up.cancels)
         return GOMP_cancellation_point(kind);
-    if (kind == CANCEL_TASKGROUP && !cancel_group(own_task()->group))
+    if (kind == CANCEL_TASKGROUP && !cancel_group(own_task()->heritage.group))
         return true;
     /* In a team of one, libomp would never withdraw the request. */
     return (kind != CANCEL_TASKGROUP && LIBOMP_QUERY(omp_get_num_threads) == 1) || ORIGINAL(GOMP_cancel)(kind, true);

@@ -4,8 +4,6 @@
 
 #include <sched.h>
 
-#pragma weak instr_openmp_loop
-
 void omp_get_schedule(unsigned *kind, int *chunk);
 
 static INSTR_THREAD_LOCAL struct hand *own_hand;
@@ -15,6 +13,7 @@ void hand_begin(struct hand *hand, struct dealer *dealer)
     hand->outer = own_hand;
     hand->dealer = dealer;
     hand->level = LIBOMP_QUERY(omp_get_level);
+    hand->team_size = LIBOMP_QUERY(omp_get_num_threads);
     hand->loops_begun = 0;
     hand->deck = NULL;
     own_hand = hand;
@@ -58,7 +57,6 @@ bool deal_begin(struct loop loop)
     if (instr_openmp_loop)
         instr_openmp_loop(true);
     unsigned number = hand->loops_begun++;
-    hand->team_size = LIBOMP_QUERY(omp_get_num_threads);
     hand->loop = loop;
     hand->chunks = loop.iterations ? (loop.iterations - 1) / loop.chunk + 1 : 0;
     hand->deck = &hand->dealer->decks[number % LOOPS_AHEAD];

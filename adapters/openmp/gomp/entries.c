@@ -1,6 +1,6 @@
 /* The entry points that need nothing but passing on, and the Fortran forms of the library routines. libomp has Fortran
  * forms too, but none for 8-byte integers, and some that take by value what gfortran passes by reference. */
-#include "stand_in.h"
+#include "tasks.h"
 
 #include <limits.h>
 
@@ -25,9 +25,16 @@ static word narrowed(int64_t number)
 #define CALL(name, first) name(first, 0, 0, 0, 0, 0)
 
 #define ROUTINE(version, name) PASS(version, name) RENAME(version, name##_, name)
-#define WITH_INTEGER(version, name)                                       \
-    PASS(version, name)                                                   \
+#define FOR_INTEGERS(version, name) \
     FORTRAN(version, name##_, CALL(name, *number), const int32_t *number) \
     FORTRAN(version, name##_8_, CALL(name, narrowed(*number)), const int64_t *number)
+#define WITH_INTEGER(version, name) PASS(version, name) FOR_INTEGERS(version, name)
+#define SETTER(version, name) \
+    ENTRY(version, word, name, WORDS_6(word)) \
+    { \
+        task_make_real(own_task()); \
+        return ORIGINAL(name)(WORDS_6()); \
+    } \
+    FOR_INTEGERS(version, name)
 
 #include "entries.def"

@@ -1,5 +1,5 @@
 /* The calls that start a team. Each member takes its seat and its hand before it runs the region's body. */
-#include "stand_in.h"
+#include "tasks.h"
 
 int omp_get_proc_bind(void);
 
@@ -12,6 +12,7 @@ struct launch {
     struct seat primary;
     enum policy policy;
     struct dealer dealer;
+    struct backlog backlog;
 };
 
 static void take_seat(const struct launch *launch)
@@ -35,7 +36,9 @@ static void run_member(void *argument)
         deal_begin(*launch->loop);
     if (launch->static_loop)
         static_loop_begin(launch->static_loop);
-    struct task *outer = running_task, task = {0};
+    /* The tasks that libomp cancels would never be counted out. */
+    struct backlog *backlog = start_up.imitates && !start_up.cancels ? &launch->backlog : NULL;
+    struct task *outer = running_task, task = {.heritage = {NULL, backlog, hand.level, (int)hand.team_size}};
     running_task = &task;
     launch->body(launch->data);
     running_task = outer;

@@ -1,15 +1,12 @@
 /* Locks and critical sections. libomp's either queue, which stalls when threads share a CPU, or sleep at once, and its
  * nestable ones belong to threads, not to tasks. */
-#include "own_events.h"
-#include "stand_in.h"
+#include "tasks.h"
 
 #include <errno.h>
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#pragma weak instr_openmp_exclusion
 
 #ifdef __x86_64__
 #define relax() __builtin_ia32_pause()

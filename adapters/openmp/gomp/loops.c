@@ -10,17 +10,11 @@
 typedef unsigned long long ull;
 
 /* libomp's own interface. */
-struct source_place {
-    int32_t reserved, flags, more_reserved[2];
-    const char *text;
-};
-int32_t __kmpc_global_thread_num(const struct source_place *place);
 void __kmpc_dispatch_init_8(const struct source_place *place, int32_t thread, int32_t schedule, long first, long last,
                             long step, long chunk);
 void __kmpc_dispatch_init_8u(const struct source_place *place, int32_t thread, int32_t schedule, ull first, ull last,
                              long step, long chunk);
 enum schedule { STATIC_CHUNKED = 33, STATIC, DYNAMIC, GUIDED, RUNTIME, ORDERED = 32 /* added to the others */ };
-static const struct source_place nowhere = {.flags = 2, .text = ";unknown;unknown;0;0;;"};
 
 bool GOMP_loop_dynamic_next(long *first, long *end);
 bool GOMP_loop_ull_dynamic_next(ull *first, ull *end);
@@ -53,7 +47,7 @@ static bool start_unsigned(enum schedule schedule, bool up, ull from, ull to, ul
         to = from + step;
     }
     ORIGINAL(__kmpc_dispatch_init_8u)
-    (&nowhere, ORIGINAL(__kmpc_global_thread_num)(&nowhere), with_chunk(schedule, chunk), from, up ? to - 1 : to + 1,
+    (&nowhere, thread_in_libomp(), with_chunk(schedule, chunk), from, up ? to - 1 : to + 1,
      (long)step, (long)chunk);
     return ORIGINAL(GOMP_loop_ull_dynamic_next)(first, end);
 }
@@ -85,7 +79,7 @@ AT_RUN_TIME("GOMP_2.0", GOMP_loop_ull_ordered_runtime_start, ORDERED + RUNTIME)
 static void begin_signed(enum schedule schedule, long from, long to, long step, long chunk)
 {
     ORIGINAL(__kmpc_dispatch_init_8)
-    (&nowhere, ORIGINAL(__kmpc_global_thread_num)(&nowhere), with_chunk(schedule, chunk), from,
+    (&nowhere, thread_in_libomp(), with_chunk(schedule, chunk), from,
      step > 0 ? to - 1 : to + 1, step, chunk);
 }
 

@@ -1,5 +1,5 @@
 /* Library routines that libomp lacks or answers differently, and Fortran forms that fit no row of entries.def. */
-#include "stand_in.h"
+#include "tasks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ void omp_get_partition_place_nums(int *places);
 int omp_get_place_num_procs(int place);
 void omp_get_place_proc_ids(int place, int *cpus);
 void omp_get_schedule(int *kind, int *chunk);
-void omp_set_schedule(int kind, int chunk);
+int omp_in_final(void);
 
 #define BOTH_LANGUAGES(version, result, name, value) \
     ENTRY(version, result, name, void)               \
@@ -40,6 +40,7 @@ BOTH_LANGUAGES("OMP_2.0", double, omp_get_wtime, seconds(clock_gettime))
 BOTH_LANGUAGES("OMP_2.0", double, omp_get_wtick, seconds(clock_getres))
 
 FORTRAN_ONLY("OMP_1.0", int, omp_get_num_procs)
+FORTRAN_ONLY("OMP_3.1", int, omp_in_final)
 FORTRAN_ONLY("OMP_4.0", int, omp_get_proc_bind)
 FORTRAN_ONLY("OMP_4.5", int, omp_get_place_num)
 FORTRAN_ONLY("OMP_4.5", int, omp_get_partition_num_places)
@@ -57,6 +58,12 @@ BOTH_LANGUAGES("OMP_5.0.1", int, omp_get_supported_active_levels,
 
 /* Code with no target construct runs on the host. */
 BOTH_LANGUAGES("OMP_4.0", int, omp_is_initial_device, true)
+
+ENTRY("OMP_3.0", void, omp_set_schedule, int kind, int chunk)
+{
+    task_make_real(own_task());
+    ORIGINAL(omp_set_schedule)(kind, chunk);
+}
 
 /* A hard pause would make libomp read the program's environment again, and drop its tool. */
 enum { SOFT_PAUSE = 1 };

@@ -18,6 +18,16 @@
 #define LIBOMP_QUERY(name) ORIGINAL_LIKE(integer_query, name)()
 int integer_query(void);
 
+/* libomp's own interface wants to know the caller's place in the source, and its number. */
+struct source_place {
+    int32_t reserved, flags, more_reserved[2];
+    const char *text;
+};
+static const struct source_place nowhere = {.flags = 2, .text = ";unknown;unknown;0;0;;"};
+
+int32_t __kmpc_global_thread_num(const struct source_place *place);
+#define thread_in_libomp() ORIGINAL(__kmpc_global_thread_num)(&nowhere)
+
 /* omp_proc_bind_t */
 enum policy { BIND_FALSE, BIND_TRUE, BIND_PRIMARY, BIND_CLOSE, BIND_SPREAD };
 
@@ -46,32 +56,6 @@ void variables_check(void);
 /* The environment's "name=value", and getenv's value, as libomp may see them. NULL if libgomp would ignore it. */
 const char *checked_entry(const char *entry);
 const char *checked_value(const char *name);
-
-/* tasks.c */
-
-/* An initial, implicit or explicit task while it runs. GCC's tasks never change threads. */
-struct task {
-    struct taskgroup *group; /* the innermost, or NULL */
-};
-
-/* NULL for a thread's initial task. */
-extern INSTR_THREAD_LOCAL struct task *running_task;
-struct task *own_task(void);
-
-/* cancellation.c */
-
-/* Kept only while there can be cancellation. */
-struct taskgroup {
-    struct taskgroup *outer;
-    atomic_bool is_cancelled;
-    atomic_bool has_objects; /* tasks with constructed copies, which only their bodies destroy */
-};
-
-INSTR_EXPORT void GOMP_taskgroup_start(void);
-INSTR_EXPORT void GOMP_taskgroup_end(void);
-
-enum cancel_kind { CANCEL_PARALLEL = 1, CANCEL_LOOP = 2, CANCEL_SECTIONS = 4, CANCEL_TASKGROUP = 8 };
-INSTR_EXPORT bool GOMP_cancellation_point(enum cancel_kind kind);
 
 /* dealing.c */
 

@@ -22,11 +22,12 @@ static void *library_with(const char *symbol)
     return address && dladdr(address, &library) ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
 
+/* A libomp that the program or one of its libraries has brought serves all of them. */
 void *original_named(const char *name)
 {
     static void *_Atomic known;
     void *libomp = known;
-    if (!libomp && !(libomp = library_with(LIBOMP_SYMBOL)) && !(libomp = dlopen(LIBOMP_LIBRARY, RTLD_LAZY))) {
+    if (!libomp && !(libomp = library_with(LIBOMP_SYMBOL)) && !(libomp = dlopen(LIBOMP_LIBRARY, RTLD_LAZY | RTLD_GLOBAL))) {
         fprintf(stderr, "[instr] cannot load the OpenMP runtime: %s\n", dlerror());
         _exit(EXIT_FAILURE);
     }
@@ -141,8 +142,12 @@ static void start_libomp(void)
     offer(&environment, threads);
     if (checked_value("OMP_STACKSIZE") || !checked_value("GOMP_STACKSIZE"))
         offer(&environment, stack);
-    if (!getenv("OMP_WAIT_POLICY"))
+    if (!getenv("OMP_WAIT_POLICY")) {
         offer(&environment, "KMP_BLOCKTIME=5"); /* milliseconds, about as long as libgomp spins */
+        /* Together: yield the CPU while waiting, but not after each task. */
+        offer(&environment, "KMP_LIBRARY=turnaround");
+        offer(&environment, "KMP_USE_YIELD=1");
+    }
     offer(&environment, "OMP_SCHEDULE=dynamic,1");
     offer(&environment, "KMP_INHERIT_FP_CONTROL=false"); /* each thread keeps its rounding mode, traps and flushing */
     offer(&environment, "KMP_STACKOFFSET=0");
@@ -169,9 +174,11 @@ static bool is_in_use(void)
 __attribute__((constructor)) static void start(void)
 {
     int error = errno;
-    originals_find();
+    bool in_use = is_in_use();
+    if (in_use || dlsym(RTLD_DEFAULT, LIBOMP_SYMBOL))
+        originals_find();
     start_up.cpus = count_cpus();
-    start_up.imitates = is_in_use() && !dl_iterate_phdr(is_compiled_for_libomp, NULL);
+    start_up.imitates = in_use && !dl_iterate_phdr(is_compiled_for_libomp, NULL);
     if (start_up.imitates)
         start_libomp();
     start_up.cancels = starts_with(getenv("OMP_CANCELLATION"), "true");

@@ -1,40 +1,22 @@
-/* Tasks, where libomp differs from libgomp. */
-#include "stand_in.h"
+/* Making tasks and waiting for them. */
+#include "tasks.h"
 
 #include <alloca.h>
 
-enum task_flag {
-    UNTIED = 1 << 0,
-    FINAL = 1 << 1,
-    HAS_DEPENDENCES = 1 << 3,
-    COUNTS_UP = 1 << 8,
-    BY_GRAIN_SIZE = 1 << 9,
-    DEFERRED = 1 << 10,
-    NO_GROUP = 1 << 11,
-    HAS_REDUCTION = 1 << 12,
-    STRICT = 1 << 14,
-};
-
-typedef void body_function(void *data);
-typedef void copy_function(void *to, void *from);
-
-void GOMP_taskwait(void);
-void GOMP_taskgroup_reduction_register(word *reductions);
+INSTR_EXPORT void GOMP_taskwait(void);
+INSTR_EXPORT void GOMP_taskwait_depend(word *dependences);
 
 INSTR_THREAD_LOCAL struct task *running_task;
+INSTR_THREAD_LOCAL struct task initial_task;
 
-struct task *own_task(void)
-{
-    static INSTR_THREAD_LOCAL struct task initial;
-    return running_task ? running_task : &initial;
-}
+/* Deferred tasks */
 
 /* What libomp is given as the data of a deferred task. The program's own follows at `offset`. */
 struct parcel {
     body_function *body;
-    struct taskgroup *group;
+    struct heritage heritage;
     unsigned offset;
-    bool has_objects;
+    bool is_final, has_objects;
 };
 
 struct contents {
@@ -57,11 +39,36 @@ static void pack(void *to, void *from)
 static void run_parcel(void *data)
 {
     const struct parcel *parcel = data;
-    struct task *outer = running_task, task = {parcel->group};
+    struct task *outer = running_task, task = {parcel->heritage, .is_final = parcel->is_final};
+    const struct taskgroup *group = task.heritage.group;
     running_task = &task;
-    if (!task.group || !task.group->is_cancelled || parcel->has_objects)
+    if (!group || !group->is_cancelled || parcel->has_objects)
         parcel->body((char *)data + parcel->offset);
     running_task = outer;
+    if (task.heritage.backlog)
+        task.heritage.backlog->unfinished--;
+}
+
+static void defer(struct contents *contents, long alignment, unsigned flags, word *dependences, int priority)
+{
+    struct parcel *parcel = &contents->parcel;
+    long apart = alignment > (long)_Alignof(struct parcel) ? alignment : (long)_Alignof(struct parcel);
+    parcel->offset = (sizeof *parcel + apart - 1) & -apart;
+    if (parcel->heritage.backlog)
+        parcel->heritage.backlog->unfinished++;
+    ORIGINAL(GOMP_task)
+    (run_parcel, contents, pack, parcel->offset + contents->size, apart, true,
+     dependences ? flags : flags & ~HAS_DEPENDENCES, dependences, priority, NULL);
+}
+
+/* These are libgomp's rules, but for the team of one, in which libomp defers nothing. */
+static bool defers_nothing(const struct task *parent)
+{
+    enum { MOST_FOR_A_THREAD = 64 };
+    const struct heritage *heritage = &parent->heritage;
+    return start_up.imitates &&
+        (parent->is_final || heritage->team_size == 1 ||
+         (heritage->backlog && heritage->backlog->unfinished > MOST_FOR_A_THREAD * heritage->team_size));
 }
 
 /* Dependences. GCC's list has a short form, {total, writers, addresses...}, and a long one, {0, total, writers,
@@ -105,52 +112,86 @@ static bool writes_all_memory(const word *list)
         short_form;                                                           \
     })
 
-static bool constructs_objects(copy_function *copy, const void *data);
-
-ENTRY("GOMP_2.0", void, GOMP_task, body_function *body, void *data, copy_function *copy, long size, long alignment,
-      bool deferred, unsigned flags, word *dependences, int priority, void *event)
+/* Code that was compiled for libomp defers tasks unseen. */
+static bool may_have_children(const struct task *task)
 {
-    struct task task = {own_task()->group};
+    return task->has_deferred || !start_up.imitates;
+}
+
+static void wait_for_dependences(word *short_form)
+{
+    if (writes_all_memory(short_form))
+        ORIGINAL(GOMP_taskwait)();
+    else
+        ORIGINAL(GOMP_taskwait_depend)(short_form);
+}
+
+__attribute__((noinline)) static void make_task(body_function *body, void *data, copy_function *copy, long size, long alignment,
+      bool deferred, unsigned flags, word *dependences, int priority)
+{
+    struct task *parent = own_task();
+    if (unlikely(parent == &initial_task)) {
+        parent->heritage.level = LIBOMP_QUERY(omp_get_level);
+        parent->heritage.team_size = parent->heritage.level ? LIBOMP_QUERY(omp_get_num_threads) : 1;
+    }
     /* Before the check, so that a thread that cancels sees this or is seen. */
-    bool has_objects = task.group && constructs_objects(copy, data);
+    bool has_objects = parent->heritage.group && constructs_objects(copy, data);
     if (has_objects)
-        task.group->has_objects = true;
+        parent->heritage.group->has_objects = true;
     if (start_up.cancels && GOMP_cancellation_point(CANCEL_TASKGROUP))
         return;
     dependences = flags & HAS_DEPENDENCES ? SHORT_FORM(dependences) : NULL;
-    if (dependences && writes_all_memory(dependences)) {
-        ORIGINAL(GOMP_taskwait)();
-        dependences = NULL;
-        deferred = false;
-    }
-    flags = dependences ? flags : flags & ~HAS_DEPENDENCES;
-    if (deferred) {
-        long apart = alignment > (long)_Alignof(struct parcel) ? alignment : (long)_Alignof(struct parcel);
-        unsigned offset = (sizeof(struct parcel) + apart - 1) & -apart;
-        struct contents contents = {{body, task.group, offset, has_objects}, data, copy, size};
-        ORIGINAL(GOMP_task)
-        (run_parcel, &contents, pack, offset + size, apart, true, flags, dependences, priority, event);
+    if (deferred && !(dependences && writes_all_memory(dependences)) && !defers_nothing(parent) && task_make_real(parent)) {
+        struct parcel parcel = {body, parent->heritage, .is_final = flags & FINAL, .has_objects = has_objects};
+        parent->has_deferred = true;
+        struct contents contents = {parcel, data, copy, size};
+        ON_BEHALF_OF(PLACE_OF_BODY(body), defer(&contents, alignment, flags, dependences, priority));
         return;
     }
-    /* libomp would run an undeferred task on the data to be copied from, which has another layout. */
+    if (dependences && may_have_children(parent))
+        ON_BEHALF_OF(PLACE_OF_BODY(body), wait_for_dependences(dependences));
     if (copy) {
         void *own = (void *)(((word)alloca(size + alignment) + alignment - 1) & -(word)alignment);
         copy(own, data);
         data = own;
     }
-    struct task *outer = running_task;
-    running_task = &task;
-    ORIGINAL(GOMP_task)(body, data, NULL, size, alignment, false, flags, dependences, priority, event);
-    running_task = outer;
+    task_run_at_once(parent, body, data, flags);
+}
+
+/* Entry points */
+
+ENTRY("GOMP_2.0", void, GOMP_task, body_function *body, void *data, copy_function *copy, long size, long alignment,
+      bool deferred, unsigned flags, word *dependences, int priority, void *event)
+{
+    (void)event; /* a program with detached tasks stays on libgomp */
+    struct task *parent = running_task;
+    bool is_simple = parent && !copy && !(flags & HAS_DEPENDENCES) && !start_up.cancels;
+    if (likely(is_simple) && (!deferred || defers_nothing(parent)))
+        task_run_at_once(parent, body, data, flags);
+    else
+        make_task(body, data, copy, size, alignment, deferred, flags, dependences, priority);
+}
+
+__attribute__((noinline)) static void wait_for_children(const void *code)
+{
+    ON_BEHALF_OF(code, ORIGINAL(GOMP_taskwait)());
+}
+
+ENTRY("GOMP_2.0", void, GOMP_taskwait, void)
+{
+    if (may_have_children(own_task()))
+        wait_for_children(__builtin_return_address(0));
+    else
+        note_empty_wait(false, __builtin_return_address(0));
 }
 
 ENTRY("GOMP_5.0", void, GOMP_taskwait_depend, word *dependences)
 {
     dependences = SHORT_FORM(dependences);
-    if (dependences && writes_all_memory(dependences))
-        ORIGINAL(GOMP_taskwait)();
-    else if (dependences)
-        ORIGINAL(GOMP_taskwait_depend)(dependences);
+    if (dependences && may_have_children(own_task()))
+        ON_BEHALF_OF(__builtin_return_address(0), wait_for_dependences(dependences));
+    else
+        note_empty_wait(false, __builtin_return_address(0));
 }
 
 static void do_nothing(void *data)
@@ -163,80 +204,15 @@ ENTRY("GOMP_5.1.1", void, GOMP_taskwait_depend_nowait, word *dependences)
     GOMP_task(do_nothing, NULL, NULL, 0, 1, true, HAS_DEPENDENCES, dependences, 0, NULL);
 }
 
-/* Taskloops. libomp cuts them into other pieces than libgomp, and ignores `strict`. */
-
-/* How the data of a taskloop begins. */
-struct loop_data {
-    word from, to;
-    word *reductions;
-};
-
-struct piece {
-    void *data;
-    copy_function *copy;
-    long size;
-    word from, to;
-};
-
-static void copy_piece(void *to, void *from)
+/* libgomp never yields. libomp might start the sibling of an unreal task, which could want a lock that this one holds.
+ */
+ENTRY("GOMP_3.0", void, GOMP_taskyield, void)
 {
-    const struct piece *piece = from;
-    if (piece->copy)
-        piece->copy(to, piece->data);
-    else
-        memcpy(to, piece->data, piece->size);
-    ((struct loop_data *)to)->from = piece->from;
-    ((struct loop_data *)to)->to = piece->to;
+    if (!start_up.imitates)
+        ORIGINAL(GOMP_taskyield)();
 }
 
-static bool constructs_objects(copy_function *copy, const void *data)
+ENTRY("OMP_3.1", int, omp_in_final, void)
 {
-    return copy == copy_piece ? ((const struct piece *)data)->copy : copy;
+    return start_up.imitates ? own_task()->is_final : ORIGINAL(omp_in_final)();
 }
-
-/* The iterations of the next piece, when `left` remain for `pieces`. The longer pieces come first. */
-static word piece_length(word left, word pieces, word strict_length)
-{
-    return strict_length && pieces > 1 ? strict_length : (left - 1) / pieces + 1;
-}
-
-static word piece_count(word iterations, unsigned flags, word wanted)
-{
-    if (flags & BY_GRAIN_SIZE)
-        wanted = flags & STRICT || iterations < wanted ? (iterations - 1) / wanted + 1 : iterations / wanted;
-    else if (!wanted)
-        wanted = LIBOMP_QUERY(omp_get_num_threads);
-    return wanted < iterations ? wanted : iterations;
-}
-
-static void run_taskloop(body_function *body, struct piece piece, long alignment, unsigned flags, word wanted,
-                         int priority, word step, word left)
-{
-    bool is_group = !(flags & NO_GROUP);
-    if (is_group)
-        GOMP_taskgroup_start();
-    if (is_group && flags & HAS_REDUCTION)
-        ORIGINAL(GOMP_taskgroup_reduction_register)(((struct loop_data *)piece.data)->reductions);
-    word end = piece.to, strict_length = flags & STRICT && flags & BY_GRAIN_SIZE ? wanted : 0;
-    for (word pieces = left ? piece_count(left, flags, wanted) : 0; pieces; pieces--) {
-        word length = piece_length(left, pieces, strict_length);
-        left -= length;
-        piece.to = pieces > 1 ? piece.from + length * step : end;
-        GOMP_task(body, &piece, copy_piece, piece.size, alignment, flags & DEFERRED, flags & (UNTIED | FINAL), NULL,
-                  priority, NULL);
-        piece.from = piece.to;
-    }
-    if (is_group)
-        GOMP_taskgroup_end();
-}
-
-#define TASKLOOP(name, type, bounds)                                                                               \
-    ENTRY("GOMP_4.5", void, name, body_function *body, void *data, copy_function *copy, long size, long alignment, \
-          unsigned flags, word wanted, int priority, type from, type to, type step)                                \
-    {                                                                                                              \
-        run_taskloop(body, (struct piece){data, copy, size, from, to}, alignment, flags, wanted, priority, step,   \
-                     bounds.iterations);                                                                           \
-    }
-
-TASKLOOP(GOMP_taskloop, long, signed_loop(from, to, step, 0))
-TASKLOOP(GOMP_taskloop_ull, word, unsigned_loop(flags &COUNTS_UP, from, to, step, 0))

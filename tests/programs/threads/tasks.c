@@ -108,6 +108,16 @@ __attribute__((noinline)) void many(long count)
     fprintf(stderr, "%ld\n", usage.ru_maxrss);
 }
 
+/* Only the last task is deferred. */
+__attribute__((noinline)) void mixed(void)
+{
+    for (int left = 1000000; left >= 0; left--) {
+#pragma omp task if (!left) /* mixed */
+        if (!left)
+            nap();
+    }
+}
+
 int main(int argc, char **argv)
 {
 #pragma omp parallel /* region */
@@ -119,6 +129,8 @@ int main(int argc, char **argv)
             kinds();
         else if (!strcmp(argv[1], "cancelled"))
             cancelled();
+        else if (!strcmp(argv[1], "mixed"))
+            mixed();
         else
             suspended();
     }

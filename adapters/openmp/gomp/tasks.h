@@ -1,0 +1,112 @@
+/* The stand-in's own record of each running task.
+ *
+ * At once  A task that libgomp would not defer is a call here too, as libomp takes several times as long over it.
+ * Real     libomp learns of such a task, and of its taskgroups, only when it defers a child or changes a setting. Until
+ *          then the task that is beneath it stands in. All other tasks are real from the start.
+ * Threads  GCC's tasks never change threads, so a record lies on the stack and only its thread uses it.
+ */
+#pragma once
+
+#include "own_events.h"
+#include "stand_in.h"
+
+enum task_flag {
+    UNTIED = 1 << 0,
+    FINAL = 1 << 1,
+    HAS_DEPENDENCES = 1 << 3,
+    COUNTS_UP = 1 << 8,
+    BY_GRAIN_SIZE = 1 << 9,
+    DEFERRED = 1 << 10,
+    NO_GROUP = 1 << 11,
+    HAS_REDUCTION = 1 << 12,
+    STRICT = 1 << 14,
+};
+
+typedef void body_function(void *data);
+typedef void copy_function(void *to, void *from);
+
+/* What a team shares. It starts zeroed. */
+struct backlog {
+    _Alignas(64) atomic_int unfinished; /* deferred tasks */
+};
+
+/* What a task hands down to its children. */
+struct heritage {
+    struct taskgroup *group; /* the innermost, or NULL */
+    struct backlog *backlog; /* NULL where tasks are not counted */
+    int level, team_size;
+};
+
+/* An initial, implicit or explicit task. */
+struct task {
+    struct heritage heritage;
+    bool is_final;
+    bool has_deferred; /* a child, ever */
+
+    /* Of one that runs at once. */
+    bool is_unreal;
+    bool is_in_unreal_group; /* one of an ancestor's */
+    unsigned unreal_groups;
+    struct task *parent;
+    void *in_libomp;
+};
+
+/* NULL for a thread's initial task. */
+extern INSTR_THREAD_LOCAL struct task *running_task;
+extern INSTR_THREAD_LOCAL struct task initial_task;
+
+static inline struct task *own_task(void)
+{
+    return likely(running_task) ? running_task : &initial_task;
+}
+
+/* Has the adapter name what libomp reports during `call` after the construct at `code`. */
+#define ON_BEHALF_OF(code, call)                                                      \
+    do {                                                                              \
+        void *noted = instr_openmp_call_begin ? instr_openmp_call_begin(code) : NULL; \
+        call;                                                                         \
+        if (noted)                                                                    \
+            instr_openmp_call_end(noted);                                             \
+    } while (0)
+
+/* tasks.c */
+
+INSTR_EXPORT void GOMP_task(body_function *body, void *data, copy_function *copy, long size, long alignment,
+                            bool deferred, unsigned flags, word *dependences, int priority, void *event);
+
+/* at_once.c */
+
+void task_run_at_once(struct task *parent, body_function *body, void *data, unsigned flags);
+
+/* The construct at `code` has found nothing to wait for. */
+void note_empty_wait(bool is_group, const void *code);
+
+/* For the running task. False if it stays unreal, because a team that the stand-in did not start has begun inside it.
+ */
+bool task_make_real(struct task *task);
+
+/* Whether the running task is unreal, and can still be made real. */
+bool task_is_lazy(const struct task *task);
+
+/* taskgroups.c */
+
+/* Kept only while there can be cancellation. */
+struct taskgroup {
+    struct taskgroup *outer;
+    atomic_bool is_cancelled;
+    atomic_bool has_objects; /* tasks with constructed copies, which only their bodies destroy */
+};
+
+INSTR_EXPORT void GOMP_taskgroup_start(void);
+void taskgroup_end(const void *code);
+INSTR_EXPORT void GOMP_taskgroup_reduction_register(word *reductions);
+
+/* taskloops.c */
+
+/* Whether `copy` may run constructors on `data`. */
+bool constructs_objects(copy_function *copy, const void *data);
+
+/* cancellation.c */
+
+enum cancel_kind { CANCEL_PARALLEL = 1, CANCEL_LOOP = 2, CANCEL_SECTIONS = 4, CANCEL_TASKGROUP = 8 };
+INSTR_EXPORT bool GOMP_cancellation_point(enum cancel_kind kind);

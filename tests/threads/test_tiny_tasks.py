@@ -1,0 +1,49 @@
+"""Tasks that GCC's code runs at once are throttled like calls. Deferred ones never are."""
+import json
+
+import pytest
+from otf2 import events
+
+from harness.trace import Trace
+from thread_checks import TRACING, directive, without_lines
+
+FIBONACCI = {20: 6765, 28: 317811}
+
+
+def run(work, built, way, n, threads, **env):
+    """Gives the profile, the number of tasks that were made, and the names of what was throttled."""
+    profile = work.measure(built("gcc", "tiny_tasks.c", "-fopenmp"), way, n, env=env | {"OMP_NUM_THREADS": threads})
+    result, tasks = map(int, profile.process.stdout.split())
+    assert result == (-(-tasks // 1024) if way == "loop" else FIBONACCI[n])
+    throttled = json.loads((profile.directory / "run.json").read_text())["throttled"]
+    return profile, tasks, {region["name"] for region in throttled}
+
+
+@pytest.mark.parametrize("way, wait", [("if", "taskwait"), ("final", "taskwait"), ("group", "taskgroup")])
+def test_without_throttling_each_is_counted(work, built, way, wait):
+    profile, tasks, throttled = run(work, built, way, 28, 2, INSTR_THROTTLE="false")
+    regions = without_lines(profile.by_region())
+    assert (profile.path("TASKS").children[0].total("visits"), regions["create task"]) == (tasks // 2, tasks)
+    assert (regions[wait], regions[f"with_{way}"], throttled) == (tasks // 2, tasks + 1, set())
+
+
+def test_each_is_in_the_trace(work, built):
+    profile, tasks, throttled = run(work, built, "group", 20, 2, INSTR_THROTTLE="false", **TRACING)
+    trace = Trace(profile.directory)
+    assert len(trace.of_type(events.ThreadTaskCreate)) == len(trace.of_type(events.ThreadTaskComplete)) == tasks
+
+
+@pytest.mark.parametrize("way, threads", [("if", 2), ("final", 2), ("uncut", 1)])
+def test_throttled_ones_are_named(work, built, way, threads):
+    profile, tasks, throttled = run(work, built, way, 28, threads)
+    clause = "final" if way == "final" else "if"
+    assert {directive("task", "tiny_tasks.c", clause), directive("create task", "tiny_tasks.c", clause),
+            directive("taskwait", "tiny_tasks.c", f"after {clause}"), f"with_{clause}"} <= throttled
+    assert 10000 <= without_lines(profile.by_region())["create task"] < tasks / 2
+
+
+def test_deferred_ones_are_still_measured_after_that(work, built):
+    profile = work.measure(built("gcc", "tasks.c", "-fopenmp"), "mixed", env={"OMP_NUM_THREADS": 2})
+    name = f"TASKS/{directive('task', 'tasks.c', 'mixed')}"
+    assert profile.by_path()[name] < 10 ** 6 / 2
+    assert profile.by_path()[f"{name}/nap"] == 1
