@@ -13,6 +13,7 @@ from thread_checks import directive, without_lines
 SOURCES = PROGRAMS / "threads"
 CPUS = sorted(os.sched_getaffinity(0))
 A, B = CPUS[0], CPUS[-1]
+UNCHECKED = "-Wl,--allow-shlib-undefined"  # a linker with a system root does not follow a library's run path
 
 
 def build_plain(work, compiler, source, *flags, output="plain"):
@@ -112,7 +113,7 @@ def test_a_library_that_gcc_compiled_and_clang_linked(work):
     work.run("gcc", "-g", "-O2", "-fopenmp", "-fPIC", "-c", SOURCES / "sharing_library.c")
     library = work / "libsharing.so"
     work.run("clang", "-fopenmp", "-shared", "sharing_library.o", "-o", library)
-    profile = work.measure(work.build("gcc", "threads/library_user.c", "-fopenmp", library))
+    profile = work.measure(work.build("gcc", "threads/library_user.c", "-fopenmp", library, UNCHECKED))
     assert profile.process.stdout.split() == ["6", "35050", "libomp"]
     assert without_lines(profile.by_region())["critical"] == 100
 
@@ -132,8 +133,7 @@ def test_a_library_brings_a_libomp_of_another_name(work):
 
 def test_an_instrumented_library_in_a_plain_program_uses_its_libgomp(work):
     library = work / work.build("gcc", "threads/team_library.c", "-fopenmp", "-shared", "-fPIC", output="libteam.so")
-    # A linker with a system root does not follow the library's run path.
-    profile = work.measure(build_plain(work, "gcc", "library_user.c", "-lgomp", library, "-Wl,--allow-shlib-undefined"))
+    profile = work.measure(build_plain(work, "gcc", "library_user.c", "-lgomp", library, UNCHECKED))
     assert profile.process.stdout.split() == ["6", "6", "libgomp"]
     assert profile.by_region()["library_team"] == 1
 
