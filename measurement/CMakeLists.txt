@@ -6,23 +6,23 @@ add_subdirectory(experiment)
 add_subdirectory(filter)
 
 # What needs more than libc. The core loads it late and privately.
-add_library(instr_plugin MODULE plugin.c)
+add_library(instr_plugin MODULE plugin/plugin.c)
 set_target_properties(instr_plugin PROPERTIES OUTPUT_NAME instr-experiment)
 target_link_libraries(instr_plugin PRIVATE experiment_write m)
 target_link_options(instr_plugin PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 
 add_library(instr_core SHARED
-    arena.c clock.c files.c guard.c location.c map.c messages.c modules.c plugin_loader.c regions.c settings.c
-    signal_mask.c
-    job/directory.c job/ending.c job/furnish.c job/identity.c job/report.c job/saving.c job/snapshot.c job/start.c job/status.c
-    job/synchronise.c job/upkeep.c job/writing.c
-    process/background.c process/exits.c process/jumps.c process/originals.c process/own_stack.c
-    process/sample_signal.c process/signals.c
-    job/preloaded.c samples/callers.c samples/frames.c samples/samples.c samples/walk.c
-    profile/coroutines.c profile/landing.c
-    profile/functions.c profile/machine_code.c profile/metrics.c profile/patch.c profile/tallies.c profile/throttle.c
-    profile/tasks.c profile/tree.c profile/user_visits.c profile/visits.c
+    arena.c clock.c files.c guard.c location.c map.c messages.c regions.c settings.c signal_mask.c
+    job/directory.c job/ending.c job/furnish.c job/identity.c job/preloaded.c job/report.c job/saving.c job/snapshot.c
+    job/start.c job/status.c job/stray_variables.c job/synchronise.c job/upkeep.c job/writing.c
+    modules/image.c modules/modules.c modules/running.c
+    plugin/loader.c
+    process/background.c process/exits.c process/jumps.c process/originals.c process/own_stack.c process/sample_signal.c
+    process/signals.c
+    profile/coroutines.c profile/functions.c profile/landing.c profile/machine_code.c profile/metrics.c profile/patch.c
+    profile/tallies.c profile/tasks.c profile/throttle.c profile/tree.c profile/user_visits.c profile/visits.c
     resources/counting.c resources/details.c resources/energy.c resources/origins.c resources/usage.c
+    samples/callers.c samples/frames.c samples/samples.c samples/walk.c
     trace/handles.c trace/locks.c trace/stream.c)
 target_include_directories(instr_core PRIVATE .)
 target_compile_definitions(instr_core PRIVATE PLUGIN_FILE="$<TARGET_FILE_NAME:instr_plugin>")
@@ -42,5 +42,5 @@ function(linked_object source name)
     target_compile_options(${name} PRIVATE -g0 -fno-lto)
     install(FILES $<TARGET_OBJECTS:${name}> DESTINATION ${INSTR_LIBRARY_DIR} RENAME ${name}.o)
 endfunction()
-linked_object(hooks_note.c hooks-apart)
-linked_object(library_end.c library-end)
+linked_object(linked/hooks_note.c hooks-apart)
+linked_object(linked/library_end.c library-end)

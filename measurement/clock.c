@@ -111,3 +111,14 @@ void clock_sleep(uint64_t nanoseconds)
     while (syscall(SYS_nanosleep, &left, &left) != 0) {
     }
 }
+
+bool lock_take_within(struct lock *lock, unsigned milliseconds)
+{
+    enum { PAUSES_PER_MILLISECOND = 4 };
+    for (unsigned pauses = milliseconds * PAUSES_PER_MILLISECOND; !lock_try(lock); pauses--) {
+        if (!pauses)
+            return false;
+        clock_sleep(MILLISECOND / PAUSES_PER_MILLISECOND);
+    }
+    return true;
+}

@@ -35,3 +35,6 @@ struct moment clock_moment(void);
 uint64_t clock_ticks_in(uint64_t nanoseconds);
 uint64_t clock_read_cost(void); /* in ticks */
 void clock_sleep(uint64_t nanoseconds);
+
+/* For those who may have interrupted the holder, or cannot know that it lives. False if the wait was in vain. */
+bool lock_take_within(struct lock *lock, unsigned milliseconds);

@@ -99,7 +99,7 @@ void locations_stop(void);
 bool locations_are_measured(void);
 
 struct location *locations_first(void);
-#define FOR_LOCATIONS(each) for (struct location *each = locations_first(); each; each = acquire(each->next))
+#define FOR_LOCATIONS(each) FOR_LIST(struct location, each, locations_first())
 
 /* Changes whether events are recorded, on every thread. */
 void locations_record(bool on);

@@ -53,7 +53,7 @@ const struct note *notes_first(void)
 
 static bool is_noted(uint64_t subject)
 {
-    FOR_LIST(struct note, note, notes.first)
+    FOR_LIST(const struct note, note, notes_first())
         if (note->subject == subject)
             return true;
     return false;

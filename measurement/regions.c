@@ -3,8 +3,8 @@
 #include "arena.h"
 #include "hash.h"
 #include "location.h"
-#include "modules.h"
-#include "plugin_loader.h"
+#include "modules/modules.h"
+#include "plugin/loader.h"
 #include "process/own_stack.h"
 
 struct map regions_by_address;
@@ -160,7 +160,7 @@ void region_drop(struct region *region, enum region_state state)
 
 void regions_unload(const struct module *module)
 {
-    FOR_LIST(struct region, region, regions.first)
+    FOR_LIST(struct region, region, regions_first())
         if (region->module == module && region->form != FORM_NAMED)
             region_drop(region, STATE_UNLOADED);
 }

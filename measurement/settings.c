@@ -2,7 +2,6 @@
 
 #include "adapter.h"
 #include "array.h"
-#include "messages.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -10,9 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define PREFIX "INSTR_"
 #define BLANKS " \t\r\n"
-enum { LEAST_MEMORY = 256 << 10, LONGEST_NAME = 64 };
+enum { LEAST_MEMORY = 256 << 10, LONGEST_SIZE = 64 };
 
 struct settings settings;
 
@@ -85,7 +83,7 @@ static bool read_size(const char *text, uint64_t *size)
 
 static const char *parse_size(struct setting *setting)
 {
-    char text[LONGEST_NAME];
+    char text[LONGEST_SIZE];
     snprintf(text, sizeof text, "%s", setting->text);
     trim_and_lower(text);
     uint64_t size = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 8;
@@ -107,7 +105,7 @@ static const char *parse_choice(struct setting *setting)
     return is_among(setting->text, strlen(setting->text), setting->words) ? parse_path(setting) : "one of: ";
 }
 
-__attribute__((unused)) static const char *parse_choices(struct setting *setting)
+static const char *parse_choices(struct setting *setting)
 {
     trim_and_lower(setting->text);
     char *to = setting->text, *rest;
@@ -150,54 +148,12 @@ bool settings_load(struct problem *problem)
     return !used;
 }
 
-static const struct setting *find(const char *name, size_t size)
-{
-    for (const struct setting *setting = table; setting < table + LENGTH(table); setting++)
-        if (strlen(setting->name) == size && memcmp(setting->name, name, size) == 0)
-            return setting;
-    return NULL;
-}
-
 const char *instr_setting(const char *name)
 {
-    const struct setting *setting = find(name, strlen(name));
-    return setting && setting->text ? setting->text : "";
-}
-
-/* Edits that turn `typed` into `known`. Leaving letters out is cheap, so that INSTR_TRACING finds INSTR_ENABLE_TRACING.
- */
-static unsigned edit_distance(const char *typed, size_t size, const char *known)
-{
-    enum { OMISSION = 1, MISTAKE = 4 };
-    unsigned row[LONGEST_NAME + 1];
-    size = size < LONGEST_NAME ? size : LONGEST_NAME;
-    for (unsigned i = 0; i <= size; i++)
-        row[i] = i * MISTAKE;
-    for (; *known; known++) {
-        unsigned diagonal = row[0];
-        row[0] += OMISSION;
-        for (size_t i = 1; i <= size; i++) {
-            unsigned best = diagonal + (toupper((unsigned char)typed[i - 1]) == *known ? 0 : MISTAKE);
-            best = row[i] + OMISSION < best ? row[i] + OMISSION : best;
-            diagonal = row[i];
-            row[i] = row[i - 1] + MISTAKE < best ? row[i - 1] + MISTAKE : best;
-        }
-    }
-    return row[size];
-}
-
-void settings_warn_of_unknown(void)
-{
-    for (char **entry = environ; entry && *entry; entry++) {
-        size_t size = strcspn(*entry, "=");
-        if (strncmp(*entry, PREFIX, strlen(PREFIX)) != 0 || find(*entry, size))
-            continue;
-        const struct setting *nearest = table;
-        for (const struct setting *setting = table; setting < table + LENGTH(table); setting++)
-            if (edit_distance(*entry, size, setting->name) < edit_distance(*entry, size, nearest->name))
-                nearest = setting;
-        warn_about(*entry, "unknown variable %.*s is ignored; did you mean %s?", (int)size, *entry, nearest->name);
-    }
+    for (const struct setting *setting = table; setting < table + LENGTH(table); setting++)
+        if (strcmp(setting->name, name) == 0 && setting->text)
+            return setting->text;
+    return "";
 }
 
 void settings_print(FILE *file)

@@ -19,8 +19,5 @@ extern struct settings {
 /* On failure `problem` names every bad value, a line each. */
 bool settings_load(struct problem *problem);
 
-/* Warns of each INSTR_ variable that is none of ours. */
-void settings_warn_of_unknown(void);
-
 /* As a shell can source them. */
 void settings_print(FILE *file);

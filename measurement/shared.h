@@ -44,4 +44,4 @@ static inline void lock_release(struct lock *lock)
         publish(*((list).last ? &(list).last->next : &(list).first), entry); \
         (list).last = (entry);                                               \
     } while (0)
-#define FOR_LIST(type, entry, first) for (type *entry = acquire(first); entry; entry = acquire(entry->next))
+#define FOR_LIST(type, entry, first) for (type *entry = (first); entry; entry = acquire(entry->next))

@@ -10,7 +10,7 @@
 #include "job/synchronise.h"
 #include "job/writing.h"
 #include "location.h"
-#include "plugin_loader.h"
+#include "plugin/loader.h"
 #include "process/background.h"
 #include "process/own_stack.h"
 #include "process/signals.h"

@@ -3,7 +3,7 @@
 #include "files.h"
 #include "job/directory.h"
 #include "messages.h"
-#include "plugin_loader.h"
+#include "plugin/loader.h"
 #include "signal_mask.h"
 
 #include <errno.h>

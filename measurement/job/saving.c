@@ -28,12 +28,7 @@ static uint64_t paused_until, young_since;
 
 bool saving_take_turn(void)
 {
-    for (int waited = 0; !lock_try(&turn); waited++) {
-        if (waited == PATIENCE_MILLISECONDS)
-            return false;
-        clock_sleep(MILLISECOND);
-    }
-    return true;
+    return lock_take_within(&turn, PATIENCE_MILLISECONDS);
 }
 
 void saving_end_turn(void)

@@ -12,7 +12,7 @@
 #include "job/upkeep.h"
 #include "manifest.h"
 #include "messages.h"
-#include "modules.h"
+#include "modules/modules.h"
 #include "profile/metrics.h"
 #include "profile/tallies.h"
 #include "profile/tree.h"
@@ -93,7 +93,7 @@ static void put_location(struct writer *writer, struct location *location, uint3
     for (const struct node *node = top; node; node = node_beneath(node))
         if (node->id < node_limit)
             PUT_NUMBERS(writer, RECORD_OPEN, node->id, peek(node->start), peek(node->visits));
-    FOR_LIST(struct node, node, location->root)
+    FOR_LIST(struct node, node, acquire(location->root))
         if (node->id < node_limit)
             put_node(writer, node);
     put_tally_rows(writer, location);
@@ -118,13 +118,11 @@ static void put_columns(struct writer *writer, const struct instr_column *column
     }
 }
 
-#define FOR_EACH(type, entry, first) for (const type *entry = first; entry; entry = acquire(entry->next))
-
 static void put_frames(struct writer *writer, uint32_t node_limit)
 {
     PUT_NUMBERS(writer, RECORD_SAMPLER, sampler.period, sampler.unwinds, is_preloaded());
     put_text(writer, sampler.event);
-    FOR_EACH(struct frame, frame, frames_first())
+    FOR_LIST(const struct frame, frame, frames_first())
         PUT_NUMBERS(writer, RECORD_FRAME, frame->host && frame->host->id < node_limit ? REFERENCE(frame->host) : 0,
                     REFERENCE(frame->caller), REFERENCE(frame->module), frame->address, frame->is_shown,
                     peek(frame->hits), peek(frame->nanoseconds));
@@ -132,33 +130,33 @@ static void put_frames(struct writer *writer, uint32_t node_limit)
 
 static void put_definitions(struct writer *writer)
 {
-    FOR_EACH(struct region, region, regions_first())
+    FOR_LIST(const struct region, region, regions_first())
         put_region(writer, region);
-    FOR_EACH(struct module, module, modules_first()) {
+    FOR_LIST(const struct module, module, modules_first()) {
         put_number(writer, RECORD_MODULE);
         put_text(writer, module->path);
         put_bytes(writer, module->build_id, module->build_id_size);
     }
-    FOR_EACH(struct metric, metric, metrics_first()) {
+    FOR_LIST(const struct metric, metric, metrics_first()) {
         PUT_NUMBERS(writer, RECORD_METRIC, metric->type);
         put_text(writer, metric->name);
         put_text(writer, metric->unit);
         put_text(writer, metric->description);
     }
-    FOR_EACH(struct tally, tally, tallies_first()) {
+    FOR_LIST(const struct tally, tally, tallies_first()) {
         put_number(writer, RECORD_TALLY);
         put_text(writer, tally->spec.name);
         put_columns(writer, tally->spec.keys, TALLY_KEYS);
         put_columns(writer, tally->spec.sums, TALLY_SUMS);
     }
-    FOR_EACH(struct handle, handle, handles_first()) {
+    FOR_LIST(const struct handle, handle, handles_first()) {
         const struct instr_handle_spec *spec = &handle->spec;
         PUT_NUMBERS(writer, RECORD_HANDLE, spec->type, handle->paradigm, spec->key, spec->parent, spec->group,
                     spec->remote_group);
         put_text(writer, acquire(spec->name));
         put_bytes(writer, handle->members, handle->member_count * sizeof handle->members[0]);
     }
-    FOR_EACH(struct note, note, notes_first()) {
+    FOR_LIST(const struct note, note, notes_first()) {
         put_number(writer, RECORD_NOTE);
         put_text(writer, note->text);
     }

@@ -7,10 +7,11 @@
 #include "job/preloaded.h"
 #include "job/saving.h"
 #include "job/snapshot.h"
+#include "job/stray_variables.h"
 #include "location.h"
 #include "messages.h"
-#include "modules.h"
-#include "plugin_loader.h"
+#include "modules/modules.h"
+#include "plugin/loader.h"
 #include "process/background.h"
 #include "process/jumps.h"
 #include "process/originals.h"
@@ -83,6 +84,6 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     snapshot_note_process(count, arguments);
     if ((settings.profiling || settings.tracing) && !start_measuring(filter, &problem))
         refuse_to_start(&problem);
-    settings_warn_of_unknown();
+    warn_of_stray_variables();
     errno = error;
 }

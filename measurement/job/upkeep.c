@@ -152,11 +152,8 @@ bool directory_upkeep(void)
 {
     if (owner_now() == OWNER_US)
         return true;
-    for (int waited = 0; !lock_try(&lock); waited++) {
-        if (waited == PATIENCE_MILLISECONDS)
-            return false;
-        clock_sleep(MILLISECOND);
-    }
+    if (!lock_take_within(&lock, PATIENCE_MILLISECONDS))
+        return false;
     bool mended = mend();
     lock_release(&lock);
     return mended;

@@ -9,7 +9,7 @@
 #include "job/upkeep.h"
 #include "manifest.h"
 #include "messages.h"
-#include "plugin_loader.h"
+#include "plugin/loader.h"
 #include "signal_mask.h"
 #include "trace/stream.h"
 

@@ -2,7 +2,7 @@
  * Call inside a guard. */
 #pragma once
 
-#include "modules.h"
+#include "modules/modules.h"
 
 #ifdef __x86_64__
 #define CAN_PATCH true

@@ -1,7 +1,7 @@
 #include "profile/patch.h"
 
 #include "clock.h"
-#include "modules.h"
+#include "modules/modules.h"
 #include "profile/machine_code.h"
 #include "profile/throttle.h"
 #include "regions.h"

@@ -45,6 +45,6 @@ void details_write(struct writer *writer)
 {
     usage_write(writer);
     energy_write(writer);
-    FOR_LIST(struct instr_details_source, source, sources)
+    FOR_LIST(struct instr_details_source, source, acquire(sources))
         source->write(writer);
 }

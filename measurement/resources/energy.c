@@ -97,11 +97,8 @@ bool energy_start(void)
 
 void energy_read(void)
 {
-    for (int waited = 0; !lock_try(&lock); waited++) {
-        if (waited == PATIENCE_MILLISECONDS)
-            return;
-        clock_sleep(MILLISECOND);
-    }
+    if (!lock_take_within(&lock, PATIENCE_MILLISECONDS))
+        return;
     for (struct zone *zone = zones; zone < zones + zone_count; zone++) {
         uint64_t now;
         if (!read_number(zone->file, &now))

@@ -2,20 +2,11 @@
 #include "array.h"
 #include "job/ending.h"
 #include "location.h"
+#include "modules/image.h"
 
-#include <link.h>
+#define LIBGFORTRAN "libgfortran."
 
 INSTR_THREAD_LOCAL bool instr_inside_mpi;
-
-static const struct {
-    const char *name_start;
-    enum origin origin;
-} libraries[] = {
-    {"libc.so", ORIGIN_RUNTIME},    {"ld-linux", ORIGIN_RUNTIME},      {"ld64.so", ORIGIN_RUNTIME},
-    {"libdl.so", ORIGIN_RUNTIME},   {"libpthread.so", ORIGIN_RUNTIME}, {"libomp.so", ORIGIN_RUNTIME},
-    {"libgomp.so", ORIGIN_RUNTIME}, {"libiomp5.so", ORIGIN_RUNTIME},   {"libinstr.so", ORIGIN_RUNTIME},
-    {"libinstr-", ORIGIN_RUNTIME},  {"libgfortran.", ORIGIN_FORTRAN},
-};
 
 /* Found once, as asking the loader takes a lock that no malloc may wait for. */
 static struct stretch {
@@ -35,9 +26,10 @@ static void note_code(const struct dl_phdr_info *module, enum origin origin)
 static int note_module(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    for (size_t i = 0; i < LENGTH(libraries); i++)
-        if (strncmp(basename(module->dlpi_name), libraries[i].name_start, strlen(libraries[i].name_start)) == 0)
-            note_code(module, libraries[i].origin);
+    if (module_kind_of(module->dlpi_name) != MODULE_PROGRAM)
+        note_code(module, ORIGIN_RUNTIME);
+    else if (strncmp(basename(module->dlpi_name), LIBGFORTRAN, strlen(LIBGFORTRAN)) == 0)
+        note_code(module, ORIGIN_FORTRAN);
     return 0;
 }
 

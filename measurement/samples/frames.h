@@ -2,7 +2,7 @@
  * nodes of the call trees, and are never freed. Safe in signal handlers. */
 #pragma once
 
-#include "modules.h"
+#include "modules/modules.h"
 #include "profile/node.h"
 
 struct frame {

@@ -1,6 +1,7 @@
 #include "samples/samples.h"
 
 #include "clock.h"
+#include "modules/running.h"
 #include "regions.h"
 #include "samples/walk.h"
 #include "settings.h"

@@ -1,5 +1,6 @@
 #include "samples/walk.h"
 
+#include "modules/running.h"
 #include "profile/visits.h"
 #include "regions.h"
 

@@ -14,7 +14,7 @@
 #include <sys/resource.h>
 
 /* Small enough to stay in the cache from one spill to the next. */
-enum { LARGEST_CHUNK = 256 << 10, CHUNKS_IN_MEMORY_CAP = 32, LOCK_TRIES = 1000 };
+enum { LARGEST_CHUNK = 256 << 10, CHUNKS_IN_MEMORY_CAP = 32, PATIENCE_MILLISECONDS = 100 };
 
 /* The room for deferred events, which lies after the chunk. */
 enum { DEFERRED_WORDS = 1024 };
@@ -64,11 +64,8 @@ static size_t bytes_in_chunk(const struct stream *stream)
 uint64_t stream_save(struct stream *stream, uint32_t thread)
 {
     /* The holder may be the very thread that a signal interrupted. */
-    for (int tries = 0; !lock_try(&stream->lock); tries++) {
-        if (tries == LOCK_TRIES)
-            return peek(stream->spilled);
-        clock_sleep(100 * MICROSECOND);
-    }
+    if (!lock_take_within(&stream->lock, PATIENCE_MILLISECONDS))
+        return peek(stream->spilled);
     size_t size = bytes_in_chunk(stream);
     bool written = !peek(all_have_ended) && write_chunk(stream, thread, size);
     uint64_t saved = stream->spilled + (written ? size : 0);

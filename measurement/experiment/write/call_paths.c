@@ -117,19 +117,12 @@ static void add_borrowed_paths(struct assembly *assembly, struct span nodes)
     free(ticks);
 }
 
-static int by_row(const void *left, const void *right)
-{
-    const struct cell *first = left, *second = right;
-    return (first->row > second->row) - (first->row < second->row);
-}
-
 static void keep_cells(struct assembly *assembly, def_id location)
 {
     struct part *part = assembly->part;
     struct cell *cells = assembly->cells.items;
     size_t count = assembly->cells.count;
-    if (cells)
-        qsort(cells, count, sizeof *cells, by_row);
+    cells_sort_by_row(cells, count);
     for (size_t i = 0; cells && i < count;) {
         struct cell cell = {cells[i].row, location, cells[i].value};
         enum value_type type = metric_at(&part->definitions, row_at(&part->definitions, cell.row)->metric)->type;

@@ -105,12 +105,6 @@ static bool write_rows(struct archive *archive, const struct part *part, const s
     return true;
 }
 
-static int by_row(const void *left, const void *right)
-{
-    const struct cell *first = left, *second = right;
-    return (first->row > second->row) - (first->row < second->row);
-}
-
 static bool stream_values(struct archive *archive, struct part *part, const struct unified *unified,
                           const struct transport *transport)
 {
@@ -119,8 +113,7 @@ static bool stream_values(struct archive *archive, struct part *part, const stru
         cells[i].row = mapped(&unified->ids, KIND_ROW, cells[i].row);
         cells[i].location = mapped(&unified->ids, KIND_LOCATION, cells[i].location);
     }
-    if (part->cells.count)
-        qsort(cells, part->cells.count, sizeof *cells, by_row);
+    cells_sort_by_row(cells, part->cells.count);
     bool streamed = archive->file;
     size_t next = 0, at_once = VALUES_AT_ONCE / unified->location_count + 1;
     for (size_t first = 0; first < unified->row_count; first += at_once) {

@@ -22,6 +22,18 @@ static const struct {
     [METRIC_LONGEST] = {"max_time", "Longest visit", "sec", "The longest visit, with callees", VALUE_MAXIMUM, false},
 };
 
+static int by_row(const void *left, const void *right)
+{
+    const struct cell *first = left, *second = right;
+    return (first->row > second->row) - (first->row < second->row);
+}
+
+void cells_sort_by_row(struct cell *cells, size_t count)
+{
+    if (count)
+        qsort(cells, count, sizeof *cells, by_row);
+}
+
 def_id part_text(struct part *part, const char *text)
 {
     char *cleaned = text_cleaned(text);

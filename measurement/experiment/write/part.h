@@ -17,6 +17,8 @@ struct cell {
     union value value;
 };
 
+void cells_sort_by_row(struct cell *cells, size_t count);
+
 struct member_thread {
     def_id location;
     uint64_t event_bytes, last_tick;

@@ -1,4 +1,4 @@
-#include "plugin_loader.h"
+#include "plugin/loader.h"
 
 #include "shared.h"
 

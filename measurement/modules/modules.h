@@ -1,0 +1,18 @@
+/* Modules: the executable and the shared libraries in which measured code has been seen. Call inside a guard. */
+#pragma once
+
+#include "filter.h"
+#include "modules/image.h"
+
+/* From now on the filter is applied to the functions of each module as it is first seen, and at once to those that are
+ * loaded: looking up names needs malloc, which a hook cannot always call. */
+void modules_use_filter(const struct filter *filter);
+bool module_excludes(const struct module *module, uintptr_t function);
+
+/* NULL for an address outside any file. */
+struct module *module_at(uintptr_t address);
+
+/* Lists a copy of `draft`, which no address will find. Safe in signal handlers. NULL without memory. */
+struct module *module_add_file(const struct module *draft);
+
+struct module *modules_first(void);

@@ -1,0 +1,68 @@
+#include "modules/running.h"
+
+#include "arena.h"
+#include "files.h"
+#include "hash.h"
+#include "map.h"
+#include "modules/modules.h"
+#include "process/originals.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static struct map by_file;
+static struct lock lock;
+
+/* Under the lock. realpath may allocate. */
+static const char *lasting_path(const char *name)
+{
+    static char start[PATH_MAX], path[PATH_MAX];
+    if (!*name) {
+        long size = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
+        path[size > 0 ? size : 0] = '\0';
+        return arena_copy(path);
+    }
+    bool is_relative = *name != '/' && strchr(name, '/') && syscall(SYS_getcwd, start, sizeof start) > 0 &&
+                       format_text(path, sizeof path, "%s/%s", start, name);
+    return arena_copy(is_relative ? path : name);
+}
+
+/* The loader may give only one segment of the program, but a library whole, with its header first. */
+static struct module describe_found(const struct dl_find_object *found)
+{
+    struct dl_phdr_info info = {.dlpi_addr = found->dlfo_link_map->l_addr, .dlpi_name = found->dlfo_link_map->l_name};
+    const ElfW(Ehdr) *header = found->dlfo_map_start;
+    if (!*info.dlpi_name) {
+        info.dlpi_phdr = (const void *)getauxval(AT_PHDR);
+        info.dlpi_phnum = (ElfW(Half))getauxval(AT_PHNUM);
+    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_phoff == sizeof *header) {
+        info.dlpi_phdr = (const void *)(header + 1);
+        info.dlpi_phnum = header->e_phnum;
+    }
+    return module_described(&info);
+}
+
+struct module *module_running(uintptr_t address, uintptr_t *base)
+{
+    struct dl_find_object found;
+    *base = 0;
+    /* Not linked by name: a toolchain that brings an older libc to link against would then refuse this library. */
+    if (ORIGINAL(_dl_find_object)((void *)address, &found) != 0 || !found.dlfo_link_map)
+        return NULL;
+    struct module draft = describe_found(&found);
+    uint64_t name = hash_text(0, draft.path), build = hash_bytes(0, draft.build_id, draft.build_id_size);
+    struct module *module = map_get(&by_file, name, build);
+    if (!module && !arena_is_exhausted()) {
+        lock_take(&lock);
+        module = map_get(&by_file, name, build);
+        draft.kind = module_kind_of(draft.path);
+        if (!module && (draft.path = lasting_path(draft.path)) && (module = module_add_file(&draft)))
+            map_put(&by_file, name, build, module);
+        lock_release(&lock);
+    }
+    *base = module ? draft.base : 0;
+    return module;
+}
