@@ -40,11 +40,11 @@ def main():
     with tempfile.TemporaryDirectory() as directory:
         work = pathlib.Path(directory)
         for program in ("write_trace", "read_trace"):
-            subprocess.run(["cc", "-O2", HERE / f"{program}.c", "-o", work / program, "-lopen-trace-format2"],
+            subprocess.run(["cc", "-O2", HERE / f"helpers/{program}.c", "-o", work / program, "-lopen-trace-format2"],
                            check=True)
         for name, shape in SHAPES.items() if options.only != "memory" else ():
             trace = write(work, options.events, shape)
-            read = work / "read_trace", trace, shape[0] * shape[1]
+            read = work / "read_trace", trace
             rounds = [[use_of(*command)[0] for command in ((analyze, trace), (*read, "merged"), (*read, "apart"))]
                       for _ in range(options.runs)]
             merged, apart = (statistics.median(times[0] / times[reader] for times in rounds) for reader in (1, 2))

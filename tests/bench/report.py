@@ -110,7 +110,8 @@ def main():
         work = pathlib.Path(directory)
         for size in ((4096, 1, 5000), (512, 8, 5000), (4096, 1, 500), (410, 1, 5000)):
             measure_profile(report, work, driver, *size)
-        subprocess.run(["cc", "-O2", TESTS / "bench/write_trace.c", "-o", work / "write_trace", "-lopen-trace-format2"],
+        subprocess.run(["cc", "-O2", TESTS / "bench/helpers/write_trace.c", "-o", work / "write_trace",
+                        "-lopen-trace-format2"],
                        check=True)
         for events in (10**6, 10**7):
             measure_trace(report, work / "write_trace", work, driver, events)

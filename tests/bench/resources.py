@@ -1,13 +1,12 @@
 #!/usr/bin/python3
 """What --io, --memory and counters cost, against the same instrumented program without them."""
-import argparse
-import os
 import pathlib
-import statistics
-import subprocess
 import tempfile
 
-SOURCE = pathlib.Path(__file__).resolve().with_suffix(".c")
+from common.arguments import new_parser, parse, positive
+from common.process import BENCH, Job, output_of, run
+from common.spread import spread_of
+
 CASES = [("malloc and free, --memory", "allocate", "both", {}),
          ("fwrite of 4 bytes, --io", "write", "both", {}),
          ("A visit, one field of getrusage", "visit", "plain", {"INSTR_METRIC_RUSAGE": "ru_minflt"}),
@@ -15,25 +14,24 @@ CASES = [("malloc and free, --memory", "allocate", "both", {}),
          ("A visit, the same through PAPI", "visit", "plain", {"INSTR_METRIC_PAPI": "perf::PAGE-FAULTS"})]
 
 
-def nanoseconds(work, program, shape, variables):
-    return float(subprocess.check_output([f"./{program}", shape], cwd=work,
-                                         env=os.environ | {"INSTR_THROTTLE": "false"} | variables))
+def nanoseconds(work: pathlib.Path, program: str, shape: str, variables: dict[str, str]) -> float:
+    return run(Job([f"./{program}", shape], work, {"INSTR_THROTTLE": "false"} | variables)).figure("each")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prefix", required=True, type=pathlib.Path, help="where instr is installed")
-    parser.add_argument("--runs", type=int, default=3, help="pairs for each case")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
+def main() -> None:
+    parser = new_parser(__doc__)
+    parser.add_argument("--rounds", type=positive(int), default=3, help="pairs for each case")
+    options = parse(parser)
+    with tempfile.TemporaryDirectory() as directory:
+        work = pathlib.Path(directory)
         for program, extras in (("plain", []), ("both", ["--io", "--memory"])):
-            subprocess.run([options.prefix / "bin/instr", *extras, "gcc", "-O2", SOURCE, "-o", program], cwd=work,
-                           check=True)
+            output_of("instr", *extras, "gcc", "-O2", BENCH / "probes/resources.c", "-o", program, directory=work)
         for label, shape, program, variables in CASES:
             pairs = [(nanoseconds(work, "plain", shape, {}), nanoseconds(work, program, shape, variables))
-                     for _ in range(options.runs)]
-            without, measured = map(statistics.median, zip(*pairs))
+                     for _ in range(options.rounds)]
+            without, measured = (spread_of(times).median for times in zip(*pairs))
             print(f"{label:38}{without:7.0f} ns {measured:7.0f} ns {measured / without:6.1f} x")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -1,8 +1,7 @@
-/* Prints the nanoseconds of CPU time that one visit, allocation or write takes. */
-#include <stdio.h>
-#include <stdlib.h>
+/* The nanoseconds of CPU time that one visit, allocation or write takes. */
+#include "probe.h"
+
 #include <string.h>
-#include <time.h>
 
 enum { ROUNDS = 200000 };
 
@@ -13,13 +12,6 @@ void visit(void)
     kept = NULL;
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
 int main(int count, char **arguments)
 {
     FILE *sink = fopen("/dev/null", "w");
@@ -27,13 +19,13 @@ int main(int count, char **arguments)
     const char *const shapes[] = {"visit", "allocate", "write"};
     for (int i = 0; i < 3 && count > 1; i++)
         rounds[i] = strcmp(arguments[1], shapes[i]) == 0 ? ROUNDS : 0;
-    double start = now();
+    double start = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     for (int i = 0; i < rounds[0]; i++)
         visit();
     for (int i = 0; i < rounds[1]; i++)
         free(kept = malloc(64));
     for (int i = 0; i < rounds[2]; i++)
         fwrite(&i, sizeof i, 1, sink);
-    printf("%f\n", (now() - start) / ROUNDS);
+    print_figure("each", (nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start) / ROUNDS);
     return fclose(sink);
 }
