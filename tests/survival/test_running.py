@@ -88,8 +88,12 @@ def test_at_the_limit_on_file_sizes_the_trace_ends(work, built):
 def on_a_small_disk(work, script, program, **arguments):
     """Runs `script` in a file system of 2 MB, and copies the experiment out of it."""
     (work / "disk").mkdir()
-    whole = f"mount -t tmpfs -o size=2M tmpfs disk && cd disk && {script} && cp -r experiment .."
-    return work.run("unshare", "--map-root-user", "--mount", "bash", "-c", whole, program, **arguments)
+    whole = f"""mount -t tmpfs -o size=2M tmpfs disk && trap 'umount disk' EXIT &&
+                (cd disk && {script} && cp -r experiment ..)"""
+    # A chroot allows no user namespace, but root needs none.
+    as_root = ["--map-root-user"] if work.run("unshare", "--user", "true", status=None).returncode == 0 else []
+    return work.run("unshare", *as_root, "--mount", "--propagation=unchanged", "bash", "-c", whole, program,
+                    **arguments)
 
 
 def test_a_trace_leaves_room_on_the_disk(work, built):

@@ -25,7 +25,7 @@ FUNCTION right(void)
 
 FUNCTION kernel(void)
 {
-    BURN(60);
+    BURN(150);
 }
 
 FUNCTION team(void)
