@@ -35,17 +35,22 @@ target_include_directories(instrumenter_overlay PUBLIC overlay)
 target_link_libraries(instrumenter_overlay PUBLIC instrumenter_command)
 target_compile_definitions(instrumenter_overlay PRIVATE PRELOAD_FILE="$<TARGET_FILE_NAME:overlay_preload>")
 
+# Reading Fortran.
+add_library(instrumenter_fortran STATIC fortran/fortran_lines.c fortran/fortran_statements.c fortran/fortran_syntax.c)
+target_include_directories(instrumenter_fortran PUBLIC fortran)
+target_link_libraries(instrumenter_fortran PUBLIC instrumenter_command)
+
 # Which functions get hooks.
 add_library(instrumenter_select STATIC
-            select/clang_options.c select/conditionals.c select/doubts.c select/exclusions.c select/fortran.c
-            select/functions.c select/helpers.c select/hooks.c select/marks.c select/statements.c select/verdicts.c)
+            select/clang_options.c select/conditionals.c select/doubts.c select/exclusions.c select/functions.c
+            select/helpers.c select/hooks.c select/marks.c select/procedures.c select/statements.c select/verdicts.c)
 target_include_directories(instrumenter_select PUBLIC select)
-target_link_libraries(instrumenter_select PUBLIC instrumenter_overlay instrumenter_parse filter)
+target_link_libraries(instrumenter_select PUBLIC instrumenter_fortran instrumenter_overlay instrumenter_parse filter)
 
 # Which loops become regions, and how.
 add_library(instrumenter_loops STATIC
-            loops/c_loops.c loops/c_rewrite.c loops/c_tokens.c loops/fortran_lines.c loops/fortran_loops.c
-            loops/fortran_rewrite.c loops/fortran_statements.c loops/fortran_syntax.c loops/loop.c loops/loops.c)
+            loops/c_loops.c loops/c_rewrite.c loops/c_tokens.c loops/fortran_loops.c loops/fortran_rewrite.c
+            loops/loop.c loops/loops.c)
 target_include_directories(instrumenter_loops PUBLIC loops)
 target_link_libraries(instrumenter_loops PUBLIC instrumenter_select)
 

@@ -2,8 +2,10 @@
 
 #include "words.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { LONGEST_MESSAGE = 4096 };
 
@@ -59,4 +61,11 @@ void stop(int status, const char *pattern, ...)
     FORMAT_INTO(text, pattern);
     print_line(text);
     exit(status);
+}
+
+void finish_printing(void)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        stop(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
+    exit(EXIT_SUCCESS);
 }

@@ -16,3 +16,6 @@ void messages_tell_pending(void);
 /* The reason for a decision. Shown only if `verbose`. */
 __attribute__((format(printf, 1, 2))) void explain(const char *pattern, ...);
 __attribute__((format(printf, 2, 3), noreturn)) void stop(int status, const char *pattern, ...);
+
+/* Ends a tool whose work was to print, with a failure if stdout did not take it. */
+__attribute__((noreturn)) void finish_printing(void);

@@ -1,6 +1,7 @@
 #include "words.h"
 
 #include "messages.h"
+#include "text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -47,6 +48,17 @@ bool words_contain(const struct words *words, const char *word)
     return false;
 }
 
+static int by_text(const void *one, const void *other)
+{
+    return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+void words_sort(struct words *words)
+{
+    if (words->count)
+        qsort(words->items, words->count, sizeof *words->items, by_text);
+}
+
 struct words words_unquote(const char *text)
 {
     struct words words = {0};
@@ -81,22 +93,11 @@ struct words words_split(const char *text, const char *separators)
     return words;
 }
 
-static bool needs_quotes(const char *word)
-{
-    for (const char *next = word; *next; next++)
-        if (!isalnum((unsigned char)*next) && !strchr("%+,-./:=@_", *next))
-            return true;
-    return !*word;
-}
-
 void words_print(const struct words *words, FILE *stream)
 {
     for (size_t i = 0; i < words->count; i++) {
-        const char *quote = needs_quotes(words->items[i]) ? "'" : "";
-        fprintf(stream, "%s%s", i ? " " : "", quote);
-        for (const char *next = words->items[i]; *next; next++)
-            *next == '\'' ? fputs("'\\''", stream) : fputc(*next, stream);
-        fputs(quote, stream);
+        fputs(i ? " " : "", stream);
+        print_shell_word(stream, words->items[i]);
     }
     fputc('\n', stream);
     fflush(stream);

@@ -19,6 +19,8 @@ void words_push(struct words *words, const char *word);
 void words_push_once(struct words *words, const char *word);
 void words_extend(struct words *words, const struct words *more);
 bool words_contain(const struct words *words, const char *word);
+void words_sort(struct words *words);
+
 #define WORDS_ADD(words, ...) words_add_until_null(words, (const char *const[]){__VA_ARGS__, NULL})
 void words_add_until_null(struct words *words, const char *const *more);
 

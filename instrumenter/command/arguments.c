@@ -14,7 +14,7 @@ static const struct {
     const char *files, *names; /* by the file's name, and by -x */
 } languages[] = {
     {C_FAMILY, "*.[cCi] *.cc *.cp *.cpp *.CPP *.cxx *.c++ *.ii", "c c++ cpp-output c++-cpp-output"},
-    {FORTRAN, "*.[fF] *.for *.FOR *.ftn *.FTN *.fpp *.FPP *.[fF]9[05] *.[fF]0[38]", "f77* f95*"},
+    {FORTRAN, FIXED_FORM_FILES "  *.[fF]9[05] *.[fF]0[38]", "f77* f95*"},
     {HEADER, "*.[hH] *.hh *.hp *.hpp *.HPP *.hxx *.h++ *.tcc", "*-header"},
     {OTHER_SOURCE, "*.[sSmM] *.sx *.mm *.cu *.hip *.ll *.cppm *.ixx -", "*"},
 };
@@ -93,12 +93,17 @@ const struct argument *arguments_last(const struct arguments *arguments, unsigne
     return NULL;
 }
 
+const char *arguments_last_word(const struct arguments *arguments, const char *patterns)
+{
+    for (size_t i = arguments->count; i--;)
+        if (!arguments->items[i].is_input && matches_any(arguments->items[i].word, patterns))
+            return arguments->items[i].word;
+    return "";
+}
+
 bool arguments_have(const struct arguments *arguments, const char *patterns)
 {
-    for (size_t i = 0; i < arguments->count; i++)
-        if (!arguments->items[i].is_input && matches_any(arguments->items[i].word, patterns))
-            return true;
-    return false;
+    return *arguments_last_word(arguments, patterns);
 }
 
 bool arguments_enable_openmp(const struct arguments *arguments)

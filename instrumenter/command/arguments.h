@@ -12,6 +12,8 @@ enum language {
     OTHER_SOURCE, /* assembly, and whatever else gets no hooks */
 };
 
+#define FIXED_FORM_FILES "*.[fF] *.for *.FOR *.ftn *.FTN *.fpp *.FPP"
+
 /* An option with its value, or an input file. */
 struct argument {
     const char *word;
@@ -37,7 +39,8 @@ struct words expand_response_files(const struct words *words);
 void argument_add_to(struct words *command, const struct argument *argument);
 /* The last option with one of `traits`, or NULL. */
 const struct argument *arguments_last(const struct arguments *arguments, unsigned traits);
-/* Whether an option matches one of the shell patterns in `patterns`. */
+/* The last option that matches one of the shell patterns in `patterns`, or ""; and whether there is one. */
+const char *arguments_last_word(const struct arguments *arguments, const char *patterns);
 bool arguments_have(const struct arguments *arguments, const char *patterns);
 bool arguments_enable_openmp(const struct arguments *arguments);
 bool arguments_optimize(const struct arguments *arguments);

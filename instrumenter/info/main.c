@@ -3,9 +3,7 @@
 #include "messages.h"
 #include "topics.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const struct topic {
@@ -50,7 +48,5 @@ int main(int count, char **arguments)
         puts("instr-info " INSTR_VERSION);
     else
         print_topic(arguments + 1);
-    if (fflush(stdout) != 0)
-        stop(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
-    return EXIT_SUCCESS;
+    finish_printing();
 }

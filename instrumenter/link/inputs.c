@@ -93,7 +93,8 @@ const struct input *inputs_defining(const struct inputs *inputs, const char *pat
     return NULL;
 }
 
-bool inputs_contain(const struct inputs *inputs, const char *symbol)
+/* Whether an object or archive defines `symbol`. */
+static bool inputs_contain(const struct inputs *inputs, const char *symbol)
 {
     for (size_t i = 0; i < inputs->count; i++)
         if (!inputs->items[i].shared && words_contain(&inputs->items[i].defines, symbol))

@@ -29,8 +29,6 @@ const char *input_defines(const struct input *input, const char *patterns);
 const struct input *inputs_defining(const struct inputs *inputs, const char *patterns);
 /* The same for a symbol that an input needs and no object or archive defines. */
 const char *inputs_need(const struct inputs *inputs, const char *patterns);
-/* Whether an object or archive defines `symbol`. */
-bool inputs_contain(const struct inputs *inputs, const char *symbol);
 
 #define MPI_SYMBOLS "MPI_* mpi_*_ __mpi_f08*"
 #define MPI_LIBRARY_SYMBOLS "PMPI_Init pmpi_init_ pmpi_init_f08_ pmpir_init_f08_"

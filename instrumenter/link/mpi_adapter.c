@@ -73,11 +73,6 @@ const char *mpi_c_compiler_for(const char *library_path)
     return NULL;
 }
 
-static int compare_lines(const void *one, const void *other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
-
 const char *mpi_abi_name(const char *definitions)
 {
     /* These keep the macros of the library that they derive from, but not always all of its ABI. */
@@ -93,7 +88,7 @@ const char *mpi_abi_name(const char *definitions)
         return format("mpich%ld", strtol(major + (*major == '"'), NULL, 10));
 
     struct words lines = words_split(definitions, "\n");
-    qsort(lines.items, lines.count, sizeof *lines.items, compare_lines);
+    words_sort(&lines);
     uint64_t hash = 0;
     for (size_t i = 0; i < lines.count; i++)
         if (strstr(lines.items[i], "MPI") || strstr(lines.items[i], "MVAPICH"))

@@ -321,7 +321,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     struct walk *walk = data, inside = *walk;
     if (!walk->body) {
         CXFile file = cursor_start(cursor).file;
-        if (!file || dialect_is_system_file(walk->search->survey.parsed.dialect, text_of(clang.getFileName(file))))
+        if (!parsed_is_users(&walk->search->survey.parsed, file))
             return CXChildVisit_Continue;
         if (file != cursor_start(walk->outermost).file) {
             inside.outermost = cursor;

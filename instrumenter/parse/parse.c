@@ -173,7 +173,12 @@ struct parsed parse_source(const struct build *build, const struct source *sourc
 
 bool parsed_is_users(const struct parsed *parsed, CXFile file)
 {
-    return file && !dialect_is_system_file(parsed->dialect, text_of(clang.getFileName(file)));
+    if (!file)
+        return false;
+    CXString name = clang.getFileName(file);
+    bool is_users = !dialect_is_system_file(parsed->dialect, clang.getCString(name));
+    clang.disposeString(name);
+    return is_users;
 }
 
 const char *parsed_text(const struct parsed *parsed, CXFile file, size_t *size)

@@ -35,9 +35,8 @@ static const char help[] =
 
 _Noreturn static void answer(const char *text)
 {
-    if (puts(text) < 0 || fflush(stdout) != 0)
-        stop(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
-    exit(EXIT_SUCCESS);
+    puts(text);
+    finish_printing();
 }
 
 static struct request read_command_line(char **words)

@@ -143,16 +143,11 @@ static void resolve(const struct exclusions *exclusions, const struct exclusion 
         explain("left out %s: %s", wanted->label, verdict_text(wanted->verdict));
 }
 
-static int by_text(const void *one, const void *other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
-
 static void add_list(struct words *options, const char *option, struct words *entries)
 {
     if (!entries->count)
         return;
-    qsort(entries->items, entries->count, sizeof *entries->items, by_text);
+    words_sort(entries);
     ARRAY(char) list = {0};
     size_t next = 0;
     for (const char *last = NULL; next < entries->count && list.count < LONGEST_LIST; next++) {

@@ -19,13 +19,17 @@ struct exclusion {
 struct exclusions {
     ARRAY(struct exclusion) wanted;
     struct words kept_names, kept_files, system_directories;
+    struct words own_paths; /* of the sources, and of the directories that the command names for headers */
     bool may_mark;
     struct words unseen_names; /* each with a < after it, as it may be a template */
 };
 
+/* For a C or C++ source, surveyed or not: leaves out the functions of system headers. */
+void exclusions_from_command(struct exclusions *exclusions, const struct build *build, const struct source *source);
 void exclusions_from_survey(struct exclusions *exclusions, const struct survey *survey, const struct source *source,
                             bool leave_out_short);
-void exclusions_from_fortran(struct exclusions *exclusions, const struct source *source, const struct filter *filter);
+void exclusions_from_fortran(struct exclusions *exclusions, const struct build *build, const struct source *source,
+                             const struct filter *filter);
 void exclusions_add_options(struct words *options, struct exclusions *exclusions);
 
 /* The longest piece of a function's gcc_name that GCC is sure to print in one piece. */

@@ -21,15 +21,6 @@ static bool is_new(const struct walk *walk, const char *text)
     return *found == text;
 }
 
-static bool is_in_system_file(const struct survey *survey, CXCursor cursor)
-{
-    CXFile file = cursor_place(cursor).file;
-    CXString name = clang.getFileName(file);
-    bool system = !file || dialect_is_system_file(survey->parsed.dialect, clang.getCString(name));
-    clang.disposeString(name);
-    return system;
-}
-
 /* Names */
 
 bool is_function(CXCursor cursor)
@@ -224,7 +215,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
 {
     (void)parent;
     struct walk *walk = data;
-    if (!walk->function && is_in_system_file(walk->survey, cursor))
+    if (!walk->function && !parsed_is_users(&walk->survey->parsed, cursor_place(cursor).file))
         return CXChildVisit_Continue;
     if (is_function(cursor)) {
         clang.isCursorDefinition(cursor) ? add_function(walk, cursor) : note_declaration(walk, cursor);

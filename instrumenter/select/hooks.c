@@ -85,7 +85,7 @@ static void add_for_gcc(struct words *options, const struct request *request, co
         if (source->argument->language == C_FAMILY)
             words_extend(&exclusions.system_directories, &dialect_of(request->build, source)->system_directories);
         if (source->argument->language == FORTRAN && request->filter)
-            exclusions_from_fortran(&exclusions, source, request->filter);
+            exclusions_from_fortran(&exclusions, request->build, source, request->filter);
         if (survey_begin(&survey, request, source)) {
             exclusions_from_survey(&exclusions, &survey, source, request->leave_out_short);
             survey_end(&survey);

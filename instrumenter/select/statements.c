@@ -1,7 +1,6 @@
 /* Loops and calls: whether they let a function be short. */
 #include "survey.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { MOST_SHORT_BYTES = 512 };
@@ -104,7 +103,7 @@ static const char *last_name_in(const struct survey *survey, CXCursor expression
     for (int depth = 0; last > start.offset && (depth || text[last - 1] == '>'); last--)
         depth += (text[last - 1] == '>') - (text[last - 1] == '<');
     size_t first = last;
-    while (first > start.offset && (isalnum((unsigned char)text[first - 1]) || text[first - 1] == '_'))
+    while (first > start.offset && is_name_character(text[first - 1]))
         first--;
     return format("%.*s", (int)(last - first), text + first);
 }

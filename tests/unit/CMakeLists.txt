@@ -12,7 +12,7 @@ endfunction()
 
 unit_test(definitions experiment_model)
 unit_test(filter filter)
-unit_test(fortran_syntax instrumenter_loops)
+unit_test(fortran_syntax instrumenter_fortran)
 unit_test(mpi_adapter adapter_api)
 target_sources(test_mpi_adapter PRIVATE ${PROJECT_SOURCE_DIR}/adapters/mpi/store.c)
 target_include_directories(test_mpi_adapter PRIVATE ${PROJECT_SOURCE_DIR}/adapters/mpi)

@@ -160,3 +160,15 @@ def test_a_failed_parse_is_told_and_loses_nothing(work):
     said = work.run("instr", "gcc", "-O2", "-include", "only_gcc.h", "selection.c", "-lm").stderr
     assert "cannot select the functions of selection.c" in said and "missing.h" in said and "slower" in said
     assert visits(work, ("kept", "short_norm")) == KEPT | {"short_norm": 2}
+
+
+@pytest.mark.parametrize("name, flags, text", [
+    ("parts.f", [], "      SUBROUTINE\n     &  LEFT\n     &OUT\nC     SUBROUTINE LEFTOUT2\n      END\n"
+                    "      REAL*8 FUNCTION STAYS()\n      STAYS = 1\n      END\n"
+                    "      REAL*8 STAYS\n      CALL LEFTOUT\n      PRINT *, STAYS()\n      END\n"),
+    ("parts.f", ["-ffree-form"], "subroutine &\n& left&\n&out; end\nreal(8) function stays(); stays = 1; end\n"
+                                 "real(8) stays\ncall leftout; print *, stays(), 'subroutine leftout2'\nend\n")])
+def test_a_filter_finds_fortran_procedures_in_either_form(work, name, flags, text):
+    (work / name).write_text(text)
+    assert work.run("instr", write_filter(work, "EXCLUDE leftout"), "gfortran", *flags, name).stderr == ""
+    assert visits(work, ("left", "stays")) == {"stays": 1}

@@ -16,29 +16,20 @@ struct reader {
 
 /* Options */
 
-/* The last option that matches, or "". */
-static const char *last_option(const struct arguments *arguments, const char *patterns)
-{
-    for (size_t i = arguments->count; i--;)
-        if (!arguments->items[i].is_input && matches_any(arguments->items[i].word, patterns))
-            return arguments->items[i].word;
-    return "";
-}
-
 struct fortran_form fortran_form_of(const struct arguments *arguments, const struct argument *source)
 {
     struct fortran_form form = {
-        .fixed = matches_any(source->word, "*.[fF] *.for *.FOR *.ftn *.FTN *.fpp *.FPP"),
+        .fixed = matches_any(source->word, FIXED_FORM_FILES),
         .width = SIZE_MAX,
         .d_lines_are_code = arguments_have(arguments, "-fd-lines-as-code"),
         .openmp = arguments_enable_openmp(arguments) || arguments_have(arguments, "-fopenmp-simd"),
         .openacc = arguments_have(arguments, "-fopenacc"),
     };
     form.fixed |= source->forced_language && starts_with(source->forced_language, "f77");
-    const char *chosen_form = last_option(arguments, "-ffixed-form -ffree-form");
+    const char *chosen_form = arguments_last_word(arguments, "-ffixed-form -ffree-form");
     if (*chosen_form)
         form.fixed = !strcmp(chosen_form, "-ffixed-form");
-    const char *length = last_option(arguments, "-ffixed-line-length-*");
+    const char *length = arguments_last_word(arguments, "-ffixed-line-length-*");
     size_t width = *length ? strtoul(strrchr(length, '-') + 1, NULL, 10) : 72;
     if (form.fixed && width)
         form.width = width;
@@ -47,7 +38,7 @@ struct fortran_form fortran_form_of(const struct arguments *arguments, const str
 
 static bool is_preprocessed(const struct arguments *arguments, const struct argument *source)
 {
-    const char *choice = last_option(arguments, "-cpp -nocpp");
+    const char *choice = arguments_last_word(arguments, "-cpp -nocpp");
     if (*choice || arguments_have(arguments, "-fpreprocessed"))
         return !strcmp(choice, "-cpp") && !arguments_have(arguments, "-fpreprocessed");
     return source->forced_language ? ends_with(source->forced_language, "cpp-input")
@@ -196,7 +187,8 @@ const char *fortran_read_lines(struct fortran_lines *lines, const struct build *
          each++)
         if (starts_with(each->word, "-I"))
             words_push(&reader.directories, each->value);
-    const struct fortran_file *file = load(lines, source->path, is_preprocessed(&build->arguments, source->argument));
+    const struct fortran_file *file =
+        load(lines, source->path, options && is_preprocessed(&build->arguments, source->argument));
     if (!file)
         return "it cannot be read";
 
@@ -204,7 +196,7 @@ const char *fortran_read_lines(struct fortran_lines *lines, const struct build *
     struct directive_counts directives = count_directives(file);
     if (file->preprocessed && directives.markers && directives.others)
         return "it has both line markers and other preprocessor directives";
-    if (!file->preprocessed || directives.markers) {
+    if (!options || !file->preprocessed || directives.markers) {
         add_file(&reader, file, source->path);
         return NULL;
     }

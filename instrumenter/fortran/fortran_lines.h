@@ -34,6 +34,7 @@ struct fortran_lines {
 };
 
 struct fortran_form fortran_form_of(const struct arguments *arguments, const struct argument *source);
-/* NULL, or why the source cannot be read. `options` are for the preprocessor. */
+/* NULL, or why the source cannot be read. `options` are for the preprocessor; with NULL it is not run, and all
+ * branches of its conditions count. */
 const char *fortran_read_lines(struct fortran_lines *lines, const struct build *build, const struct source *source,
                                const struct words *options);

@@ -192,3 +192,21 @@ struct statements fortran_statements(const struct fortran_lines *lines, const st
     finish_statement(&scanner);
     return scanner.statements;
 }
+
+static bool has_blank_between(struct fortran_place left, struct fortran_place right)
+{
+    return isblank((unsigned char)left.line->text[left.column + 1]) ||
+           (right.column && isblank((unsigned char)right.line->text[right.column - 1]));
+}
+
+struct words statement_words(const struct statement *statement)
+{
+    ARRAY(char) spaced = {0};
+    for (size_t i = 0; statement->text[i]; i++) {
+        if (i && has_blank_between(statement->places[i - 1], statement->places[i]))
+            APPEND(&spaced, ' ');
+        APPEND(&spaced, statement->text[i]);
+    }
+    APPEND(&spaced, '\0');
+    return words_split(spaced.items, " (),");
+}
