@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+/* The linker's options after which -l takes only archives, and those that end that. */
+#define ARCHIVES_ONLY "-Bstatic -static --static -dn -non_shared"
+#define SHARED_TOO "-Bdynamic -dy -call_shared"
+
 /* The words that reach the linker, from the options and the file names among `arguments`. */
 static struct words linker_words(const struct arguments *arguments)
 {
@@ -61,8 +65,8 @@ struct inputs inputs_read(const struct arguments *arguments, const char *compile
     bool archives_only = false;
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i], *path = *word == '-' ? NULL : word;
-        if (matches_any(word, "-Bstatic -Bdynamic")) {
-            archives_only = !strcmp(word, "-Bstatic");
+        if (matches_any(word, ARCHIVES_ONLY " " SHARED_TOO)) {
+            archives_only = matches_any(word, ARCHIVES_ONLY);
         } else if (matches_any(word, "-h -soname --soname")) {
             i++;
         } else if (starts_with(word, "-l") && !words_contain(&seen, word)) {
@@ -75,6 +79,18 @@ struct inputs inputs_read(const struct arguments *arguments, const char *compile
             APPEND(&inputs, input_read(path));
     }
     return inputs;
+}
+
+const char *linker_option_left_static(const struct arguments *arguments)
+{
+    /* With these the compiler links no C library, or ends the option itself. */
+    if (arguments_have(arguments, "-nostdlib -nodefaultlibs -nolibc -static-libstdc++ -static-libgfortran"))
+        return NULL;
+    struct words words = linker_words(arguments);
+    for (size_t i = words.count; i-- && !matches_any(words.items[i], SHARED_TOO " --pop-state -pop-state");)
+        if (matches_any(words.items[i], ARCHIVES_ONLY))
+            return words.items[i];
+    return NULL;
 }
 
 const char *input_defines(const struct input *input, const char *patterns)

@@ -24,6 +24,9 @@ struct inputs {
 struct inputs inputs_read(const struct arguments *arguments, const char *compiler);
 struct input input_read(const char *path);
 
+/* The linker's option, such as -Bstatic, that is still in force for the C library; or NULL. */
+const char *linker_option_left_static(const struct arguments *arguments);
+
 /* The first symbol that matches one of the shell patterns in `patterns`, or NULL. */
 const char *input_defines(const struct input *input, const char *patterns);
 const struct input *inputs_defining(const struct inputs *inputs, const char *patterns);

@@ -2,6 +2,7 @@
 
 #include "files.h"
 #include "hooks.h"
+#include "inputs.h"
 #include "libraries.h"
 #include "loops.h"
 #include "messages.h"
@@ -272,14 +273,29 @@ static const char *finish_unless_gomp_is_needed(const struct build *build, const
     process_exit(link.status);
 }
 
-__attribute__((noreturn)) static void compile_and_link(struct plan *plan)
+static void refuse_if_runtime_cannot_load(const struct arguments *arguments)
 {
-    const struct build *build = plan->build;
-    if (build->arguments.traits & STATIC)
+    if (arguments->traits & STATIC)
         stop(EXIT_FAILURE,
              "cannot measure a program linked with %s, as the runtime is a shared library: drop that "
              "option, or link single libraries statically with -Wl,-Bstatic",
-             arguments_last(&build->arguments, STATIC)->word);
+             arguments_last(arguments, STATIC)->word);
+    const char *option = linker_option_left_static(arguments);
+    if (option)
+        stop(EXIT_FAILURE,
+             "cannot measure a program whose C library is linked under -Wl,%s, as the runtime is a shared library: put "
+             "-Wl,-Bdynamic after the libraries that are to be static",
+             option);
+    option = arguments_last_word(arguments, "-m16 -m32 -mx32 -m64");
+    if (*option && strcmp(option, "-m64") != 0)
+        stop(EXIT_FAILURE,
+             "cannot measure a program linked with %s, as the runtime is a 64-bit library: drop that option", option);
+}
+
+__attribute__((noreturn)) static void compile_and_link(struct plan *plan)
+{
+    const struct build *build = plan->build;
+    refuse_if_runtime_cannot_load(&build->arguments);
 
     /* The compiler names dependency files, coverage notes and the like after the program: only it can get them right.
      * And it refuses to overwrite a source only if it is given that source. */

@@ -230,6 +230,21 @@ def test_static_gets_one_refusal(twins, cc):
     assert not (twins.wrapped / "a.out").exists()
 
 
+@pytest.mark.parametrize("flags, hint", [
+    (["-m32"], "-m32, as the runtime is a 64-bit library"),
+    (["-Wl,-static"], "-Wl,-Bdynamic"),
+    (["-Wl,-Bdynamic", "-Xlinker", "-Bstatic", "-static-libgcc"], "-Wl,-Bstatic")])
+def test_a_link_that_could_not_load_the_runtime_gets_one_refusal(twins, flags, hint):
+    (line,) = twins.wrapped.run("instr", "gcc", *SOURCES, *flags, status=1).stderr.splitlines()
+    assert line.startswith("instr: cannot measure") and hint in line
+    assert not (twins.wrapped / "a.out").exists()
+
+
+def test_such_options_may_be_undone(twins):
+    twins.compile("gcc", "-m32", "-m64", "-O2", *SOURCES, "-Wl,-static", "-lm", "-Wl,-dy")
+    assert twins.measure().by_path() == KERNEL_VISITS
+
+
 def test_an_interrupted_build_leaves_nothing(twins):
     os.mkfifo(twins.wrapped / "never.c")
     with twins.wrapped.start("instr", "gcc", "kernel.c", "never.c") as build:
