@@ -63,7 +63,7 @@ const struct dialect *dialect_of(const struct build *build, const struct source 
 bool dialect_is_system_file(const struct dialect *dialect, const char *path)
 {
     for (size_t i = 0; i < dialect->system_directories.count; i++)
-        if (strstr(path, dialect->system_directories.items[i]))
+        if (starts_with(path, dialect->system_directories.items[i]))
             return true;
     return clang.builtin_headers && starts_with(path, clang.builtin_headers);
 }

@@ -11,5 +11,5 @@ struct dialect {
 };
 
 const struct dialect *dialect_of(const struct build *build, const struct source *source);
-/* Whether the path contains one of the system directories, which is how GCC matches them, or is libclang's. */
+/* Whether the path starts with one of the system directories, or is libclang's. */
 bool dialect_is_system_file(const struct dialect *dialect, const char *path);

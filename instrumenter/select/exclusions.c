@@ -167,12 +167,41 @@ static void add_list(struct words *options, const char *option, struct words *en
                         entries->count - next);
 }
 
+/* A user's path may hold that of a system directory, as ~/usr/include/grid.c does. What is in the directory then
+ * stands in for it. */
+static void add_system_path(const struct exclusions *exclusions, const char *path, struct words *files)
+{
+    if (!first_containing(&exclusions->kept_files, path) && !first_containing(&exclusions->own_paths, path)) {
+        words_push(files, path);
+        return;
+    }
+    struct words inside =
+        ends_with(path, "/") ? find_files(format("%.*s", (int)strlen(path) - 1, path), "*") : (struct words){0};
+    for (size_t i = 0; i < inside.count; i++)
+        add_system_path(exclusions, format(file_exists(inside.items[i]) ? "%s" : "%s/", inside.items[i]), files);
+}
+
+void exclusions_from_command(struct exclusions *exclusions, const struct build *build, const struct source *source)
+{
+    const struct dialect *dialect = dialect_of(build, source);
+    for (size_t i = 0; i < dialect->system_directories.count; i++)
+        words_push_once(&exclusions->system_directories, dialect->system_directories.items[i]);
+    words_push(&exclusions->own_paths, source->argument->word);
+    for (size_t i = 0; i < build->arguments.count; i++) {
+        const struct argument *argument = &build->arguments.items[i];
+        const char *directory = matches_any(argument->word, "-I* -iquote*") ? format("%s/", argument->value) : NULL;
+        if (directory && !dialect_is_system_file(dialect, directory))
+            words_push(&exclusions->own_paths, directory);
+    }
+}
+
 void exclusions_add_options(struct words *options, struct exclusions *exclusions)
 {
     struct words functions = {0}, files = {0};
     for (size_t i = 0; i < exclusions->wanted.count; i++)
         resolve(exclusions, &exclusions->wanted.items[i], &functions, &files);
-    words_extend(&files, &exclusions->system_directories);
+    for (size_t i = 0; i < exclusions->system_directories.count; i++)
+        add_system_path(exclusions, exclusions->system_directories.items[i], &files);
     add_list(options, "-finstrument-functions-exclude-file-list", &files);
     add_list(options, "-finstrument-functions-exclude-function-list", &functions);
 }

@@ -83,7 +83,7 @@ static void add_for_gcc(struct words *options, const struct request *request, co
     for (const struct source *source = sources->items; source < sources->items + sources->count; source++) {
         struct survey survey;
         if (source->argument->language == C_FAMILY)
-            words_extend(&exclusions.system_directories, &dialect_of(request->build, source)->system_directories);
+            exclusions_from_command(&exclusions, request->build, source);
         if (source->argument->language == FORTRAN && request->filter)
             exclusions_from_fortran(&exclusions, request->build, source, request->filter);
         if (survey_begin(&survey, request, source)) {

@@ -172,3 +172,17 @@ def test_a_filter_finds_fortran_procedures_in_either_form(work, name, flags, tex
     (work / name).write_text(text)
     assert work.run("instr", write_filter(work, "EXCLUDE leftout"), "gfortran", *flags, name).stderr == ""
     assert visits(work, ("left", "stays")) == {"stays": 1}
+
+
+@pytest.mark.parametrize("level, short", [("-O0", {"short_twice": 1}), ("-O2", {})])
+def test_a_path_may_hold_that_of_a_system_directory(work, level, short):
+    place = work / "usr/include/linux"
+    place.mkdir(parents=True)
+    (place / "own.h").write_text("static int kept_down(int n) { while (n > 0) n -= 2; return n; }")
+    (place / "own.c").write_text("""
+        #include <byteswap.h>
+        #include "own.h"
+        static int short_twice(int n) { return 2 * n; }
+        int main(int argc, char **argv) { return bswap_32(kept_down(short_twice(argc))); }""")
+    assert work.run("instr", "gcc", level, place / "own.c").stderr == ""
+    assert visits(work) == {"main": 1, "kept_down": 1} | short
