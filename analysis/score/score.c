@@ -2,6 +2,7 @@
 
 #include "event_sizes.h"
 #include "store.h"
+#include "tasks.h"
 #include "words.h"
 
 #include <math.h>
@@ -18,6 +19,7 @@ struct scorer {
     struct problem *problem;
     struct event_sizes sizes;
     def_id metrics[QUANTITY_COUNT];
+    def_id tasks; /* the call path TASKS, where times are inclusive; else NO_ID */
     uint32_t processes, locations;
 
     def_id *first_path, *next_path; /* the call paths that count for each region, as lists */
@@ -93,13 +95,12 @@ static void index_definitions(struct scorer *scorer)
     }
 }
 
-static bool sum_by_process(struct scorer *scorer, enum quantity quantity, def_id path)
+/* Adds a call path's own values, or those with its callees, to the sums of their processes. */
+static bool add_by_process(struct scorer *scorer, enum quantity quantity, def_id path, bool with_callees)
 {
     double *sums = scorer->sums[quantity];
-    memset(sums, 0, scorer->processes * sizeof *sums);
-    if (scorer->metrics[quantity] == NO_ID)
-        return true;
-    if (!cubex_read_exclusive(scorer->profile, scorer->metrics[quantity], path, scorer->row, scorer->problem))
+    if (!(with_callees ? cubex_read_real : cubex_read_exclusive)(scorer->profile, scorer->metrics[quantity], path,
+                                                                 scorer->row, scorer->problem))
         return false;
     double least = quantity == SECONDS ? -0x1p63 : 0;
     for (def_id location = 0; location < scorer->locations; location++) {
@@ -110,6 +111,18 @@ static bool sum_by_process(struct scorer *scorer, enum quantity quantity, def_id
         sums[scorer->process_of[location]] += value;
     }
     return true;
+}
+
+/* A task's time counts once, under TASKS: not in its stub, and so not against the root either. */
+static bool sum_by_process(struct scorer *scorer, enum quantity quantity, def_id path)
+{
+    memset(scorer->sums[quantity], 0, scorer->processes * sizeof(double));
+    def_id tasks = quantity == SECONDS ? scorer->tasks : NO_ID;
+    if (scorer->metrics[quantity] == NO_ID || is_task_stub(scorer->profile, tasks, path))
+        return true;
+    bool is_above_tasks = tasks != NO_ID && callpath_at(scorer->definitions, tasks)->parent == path;
+    return add_by_process(scorer, quantity, path, false) &&
+           (!is_above_tasks || add_by_process(scorer, quantity, tasks, true));
 }
 
 static bool add_path(struct scorer *scorer, struct score_row *row, def_id id)
@@ -219,6 +232,7 @@ bool score_profile(struct score *score, struct cubex *profile, const struct filt
         if (scorer.metrics[quantity] == NO_ID && quantity != HITS)
             return fail(problem, "%s: it has no metric '%s' to score", cubex_name(profile), metric_names[quantity]);
     }
+    scorer.tasks = metric_at(definitions, scorer.metrics[SECONDS])->is_inclusive ? tasks_path(profile) : NO_ID;
     allocate_all(&scorer);
     make_rows(score, filter);
     index_definitions(&scorer);

@@ -1,5 +1,6 @@
 #include "names.h"
 
+#include "tasks.h"
 #include "words.h"
 
 #include <ctype.h>
@@ -60,17 +61,13 @@ static const char *with_parameters(const struct definitions *definitions, const 
     return list ? text_of("%s [%s]", name, list) : name;
 }
 
-static bool is_grouping(const struct path *path, const char *name)
-{
-    return path->depth == 1 && strcmp(path->function->name, name) == 0 && !*path->function->file;
-}
-
-static void inherit(struct path *path, const struct path *parent)
+static void inherit(struct path *path, const struct path *parent, bool is_tasks)
 {
     path->depth = parent->depth + 1;
     path->team = parent->team;
-    path->is_task = parent->is_task || is_grouping(path, "TASKS");
-    path->is_apart = parent->is_apart || path->is_task || is_grouping(path, "THREADS");
+    path->is_task = parent->is_task || is_tasks;
+    bool is_threads = path->depth == 1 && strcmp(path->function->name, "THREADS") == 0 && !*path->function->file;
+    path->is_apart = parent->is_apart || path->is_task || is_threads;
     if (is_among(parent->activity, ONLY(MPI) | ONLY(UNCOUNTED)))
         path->activity = parent->activity;
 }
@@ -127,7 +124,7 @@ void describe_paths(struct study *study)
 
     study->path_count = count_of(definitions, KIND_CALLPATH);
     study->paths = LASTING(struct path, study->path_count);
-    bool has_tasks = false;
+    def_id tasks = tasks_path(study->experiment.profile);
     FOR_PATHS(id, study) {
         const struct callpath_def *defined = callpath_at(definitions, id);
         struct function *function = &study->functions[defined->region];
@@ -140,17 +137,12 @@ void describe_paths(struct study *study)
                               .activity = function->activity,
                               .team = NO_ID};
         if (path->parent != NO_ID)
-            inherit(path, &study->paths[path->parent]);
+            inherit(path, &study->paths[path->parent], id == tasks);
         if (path->team == NO_ID && has_role(path, "parallel"))
             path->team = id;
-        has_tasks |= path->is_task;
-        study->has_mpi |= starts_with(function->name, "MPI_") && function->activity != ACTIVITY_COMPUTATION;
-    }
-    FOR_PATHS(id, study) {
-        struct path *path = &study->paths[id];
-        if (has_tasks && (has_role(path, "task") || has_role(path, "untied task")) && path->end == id + 1 &&
-            path->parent != NO_ID && !holds_tasks(study, &study->paths[path->parent]))
+        if (is_task_stub(study->experiment.profile, tasks, id))
             path->activity = ACTIVITY_TASK_STUB;
+        study->has_mpi |= starts_with(function->name, "MPI_") && function->activity != ACTIVITY_COMPUTATION;
     }
     discount_start_up(study);
     select_subtree(study);

@@ -107,3 +107,26 @@ def test_generated_filters_and_pasted_names_hold_for_cxx(work):
     (work / "pasted").write_text("INSTR_REGION_NAMES_BEGIN EXCLUDE MANGLED " + " ".join(pasted))
     for name in ("initial_scorep.filter", "pasted"):
         assert work.measure(program, directory="after", env={"INSTR_FILTERING_FILE": name}).by_region() == {"main": 1}
+
+
+def test_a_tasks_time_counts_once_and_leaves_the_program_its_own(work):
+    (work / "tasks.c").write_text("""
+        #include <unistd.h>
+        void nap(void) { usleep(100000); }
+        int main(void) {
+            #pragma omp parallel num_threads(2)
+            #pragma omp single
+            for (int i = 0; i < 4; i++) {
+                #pragma omp task
+                nap();
+            }
+        }""")
+    work.run("instr", "gcc", "-g", "-fopenmp", "tasks.c")
+    work.measure("./a.out", env={"OMP_WAIT_POLICY": "passive"})
+    rows = Score(work, "-r", "experiment").regions
+    flat = json.loads(work.run("instr-report", "flat", "--json", "experiment").stdout)["functions"]
+    assert {"a.out", "nap", "!$omp task @tasks.c:8"} <= set(rows) and rows["nap"].seconds >= 0.4
+    for row in flat:
+        if row["function"] != "TASKS":
+            assert rows[row["function"]].seconds == pytest.approx(row["self_seconds"], abs=0.006)
+    assert rows["a.out"].seconds >= 0
