@@ -1,19 +1,12 @@
 #include "walk.h"
 
 #include "hash.h"
+#include "message_order.h"
 #include "progress.h"
 #include "store.h"
 #include "words.h"
 
 #include <stdlib.h>
-
-struct channel {
-    uint32_t sender, receiver, communicator, tag;
-};
-
-struct message_counts {
-    uint64_t sent, received;
-};
 
 struct walk {
     struct trace *trace;
@@ -21,10 +14,8 @@ struct walk {
     int64_t from, to;
     double all_records, records_done;
 
-    struct definitions channels; /* as strings, which number them */
-    ARRAY(struct message_counts) counts;
-
-    def_id process;
+    struct message_order order; /* of the process */
+    struct location_def location;
     ARRAY(def_id) stack;
     uint32_t *open_visits; /* by region */
     bool is_inside;        /* the window */
@@ -44,18 +35,14 @@ static def_id pop(struct walk *walk, int64_t time)
     return region;
 }
 
-static void pass_message(struct walk *walk, const struct trace_event *event, int64_t time, bool is_send)
+static void pass_message(struct walk *walk, const struct trace_event *event, int64_t time)
 {
-    struct channel channel = {is_send ? walk->process : event->peer, is_send ? event->peer : walk->process,
-                              event->communicator, event->tag};
-    def_id number = define_bytes(&walk->channels, &channel, sizeof channel);
-    require_memory(number != NO_ID);
-    while (walk->counts.count <= number)
-        PUSH(&walk->counts, (struct message_counts){0});
-    struct message_counts *counts = &walk->counts.items[number];
-    uint64_t sequence = is_send ? counts->sent++ : counts->received++;
-    struct message_end end = {hash_number(hash_number(1, number), sequence), event->bytes, event->tag,
-                              process_at(&walk->trace->definitions, event->peer)->rank, is_send};
+    def_id own = walk->location.process;
+    uint64_t id = hash_number(1, is_send(event) ? pair(own, event->peer) : pair(event->peer, own));
+    id = hash_number(id, pair(event->communicator, event->tag));
+    id = hash_number(id, message_number(&walk->order, walk->location.thread, event));
+    struct message_end end = {id, event->bytes, event->tag, process_at(&walk->trace->definitions, event->peer)->rank,
+                              is_send(event)};
     if (walk->is_inside && walk->stack.count)
         walk->walker->message(walk->walker->data, time, &end);
 }
@@ -70,10 +57,8 @@ static void take_event(struct walk *walk, const struct trace_event *event, int64
     } else if (event->type == TRACE_LEAVE) {
         while (walk->stack.count && walk->open_visits[event->region] && pop(walk, time) != event->region)
             continue;
-    } else if (event->type == TRACE_SEND || event->type == TRACE_SEND_START) {
-        pass_message(walk, event, time, true);
-    } else if (event->type == TRACE_RECEIVE || event->type == TRACE_RECEIVE_COMPLETE) {
-        pass_message(walk, event, time, false);
+    } else if (is_message_end(event)) {
+        pass_message(walk, event, time);
     }
 }
 
@@ -81,7 +66,12 @@ static const char *walk_location(struct walk *walk, def_id location)
 {
     struct trace_stream *stream = trace_stream_open(walk->trace, location);
     require_memory(stream);
-    walk->process = location_at(&walk->trace->definitions, location)->process;
+    walk->location = *location_at(&walk->trace->definitions, location);
+    if (walk->location.thread == 0) {
+        message_order_free(&walk->order);
+        double last_tick = smaller(0x1p62, (double)walk->to / 1e9 * (double)walk->trace->ticks_per_second);
+        walk->order = message_order_read(walk->trace, location, (int64_t)last_tick);
+    }
     walk->is_inside = false;
     int64_t time = 0;
     const struct trace_event *events;
@@ -134,18 +124,16 @@ struct walk_result walk_trace(struct trace *trace, const struct selection *selec
         if (walker->end)
             walker->end(walker->data);
         if (damage && damaged++ == 0)
-            result.damage = text_of("The events of rank %u, thread %u %s", process_at(definitions, walk.process)->rank,
-                                    location_at(definitions, locations[i])->thread, damage);
+            result.damage =
+                text_of("The events of rank %u, thread %u %s", process_at(definitions, walk.location.process)->rank,
+                        location_at(definitions, locations[i])->thread, damage);
     }
     progress_end();
     if (damaged)
         result.damage =
             text_of("%s%s.", result.damage,
                     damaged > 1 ? text_of(", and those of %s end early too", counted(damaged - 1, "more thread")) : "");
-    definitions_free(&walk.channels);
-    free(walk.counts.items);
-    free(walk.stack.items);
-    free(walk.open_visits);
-    free(locations);
+    message_order_free(&walk.order);
+    FREE_ALL(walk.stack.items, walk.open_visits, locations);
     return result;
 }

@@ -7,7 +7,7 @@
 #include "selection.h"
 #include "trace.h"
 
-/* Both ends of a message have the same id: it is the n-th of its sender, receiver, communicator and tag. */
+/* Both ends of a message have the same id. */
 struct message_end {
     uint64_t id, bytes;
     uint32_t tag, peer; /* a rank */

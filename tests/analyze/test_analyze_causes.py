@@ -2,7 +2,8 @@
 import pytest
 from pytest import approx
 
-from written import BARRIER, Analysis, write_trace
+from analysing import Analysis
+from harness.made_trace import BARRIER, write_trace
 
 
 def test_the_sentence(work):

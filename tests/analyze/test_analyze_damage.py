@@ -5,7 +5,8 @@ import random
 import pytest
 from pytest import approx
 
-from written import Analysis, write_trace
+from analysing import Analysis
+from harness.made_trace import write_trace
 
 
 def exchange(trace, rounds, offset=0):

@@ -2,7 +2,8 @@
 import pytest
 from otf2 import CollectiveOp, RmaSyncLevel
 
-from written import NO_ROOT, ROOT_SELF, ROOT_THIS_GROUP, Analysis, write_trace
+from analysing import Analysis
+from harness.made_trace import NO_ROOT, ROOT_SELF, ROOT_THIS_GROUP, write_trace
 
 
 def test_late_sender(work):

@@ -3,7 +3,8 @@ import _otf2
 import otf2
 from pytest import approx
 
-from written import Analysis, write_trace
+from analysing import Analysis
+from harness.made_trace import write_trace
 
 
 def test_many_chunks_and_records_of_every_length(work):

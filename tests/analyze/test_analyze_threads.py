@@ -3,7 +3,8 @@ import pytest
 from otf2 import Paradigm
 from pytest import approx
 
-from written import BARRIER, Analysis, write_trace
+from analysing import Analysis
+from harness.made_trace import BARRIER, write_trace
 
 
 def test_barriers_and_idle_threads_in_changing_teams(work):

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from harness.made_profile import Call, hybrid_job
+from harness.made_trace import write_trace
 from harness.trace import Trace
 from reporting import by, program, report
 
@@ -50,6 +51,19 @@ def test_perfetto_has_every_visit_and_an_arrow_for_each_message(work, ring):
     assert collections.Counter((flow["s"], flow["f"]) for flow in flows) == {
         ((f"Rank {rank}", "MPI_Send", 1000 * rank + 1000), (f"Rank {(rank + 1) % 3}", "MPI_Wait", 1000 * rank + 1000)):
         5 for rank in range(3)}
+
+
+def test_arrows_follow_the_order_of_posting_where_threads_share_a_tag(work):
+    """A message's size tells which it is."""
+    with write_trace(work, threads=2) as trace:
+        for size, thread in enumerate((1, 0, 0, 1, 0), 1):
+            trace[0, thread].at(10 * size).send(1, 10 * size + 1, size=size)
+        trace[1, 1].at(1).recv(0, 25, size=1)
+        trace[1, 0].at(2).recv(0, 22, size=2).at(26).irecv(7)
+        trace[1, 1].at(27).recv(0, 42, size=4)
+        trace[1, 0].wait(45, trace[1, 0].received(0, 7, size=3)).recv(0, 60, size=5)
+    _, flows = read_events(work.run("instr-export", "--perfetto", "-", "experiment").stdout)
+    assert sorted((flow["s"][2], flow["f"][2]) for flow in flows) == [(size, size) for size in range(1, 6)]
 
 
 def test_perfetto_cuts_visits_at_a_windows_edges(work, ring):
