@@ -118,7 +118,9 @@ int main(int count, char **arguments)
     struct problem problem;
     bool ok = true;
     if (crew_join(&crew)) {
-        bool is_open = program_open(&program, options.path, &problem);
+        bool is_ready = crew.rank || trace_recover_if_dead(options.path, &problem);
+        crew_wait_for_first(&crew);
+        bool is_open = is_ready && program_open(&program, options.path, &problem);
         bool is_sound = crew_all_sound(&crew, is_open, &problem);
         if (crew.rank) {
             supply_serve(is_open ? &program : NULL, &crew);

@@ -1,7 +1,11 @@
 #include "source.h"
 
 #include "event_file.h"
+#include "experiment.h"
 #include "layout.h"
+#include "output.h"
+#include "store.h"
+#include "terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,11 +59,16 @@ static bool has_suffix(const char *path, const char *suffix)
     return dot && strcmp(dot, suffix) == 0;
 }
 
-static bool explain_absence(const char *directory, struct problem *problem)
+static bool has_raw_events(const char *directory)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" FILE_EVENTS, directory, 0, 0);
-    if (access(path, F_OK) == 0)
+    return access(path, F_OK) == 0;
+}
+
+static bool explain_absence(const char *directory, struct problem *problem)
+{
+    if (has_raw_events(directory))
         return fail(problem,
                     "%s holds no finished trace: the job still runs, or has died. Once it has ended, "
                     "'instr-score --recover' makes a trace of what it left",
@@ -89,6 +98,21 @@ static bool find_anchor(struct trace *trace, const char *path, struct problem *p
         return errno == ENOENT ? explain_absence(directory, problem)
                                : fail(problem, "%s: %s", trace->anchor, strerror(errno));
     return true;
+}
+
+bool trace_recover_if_dead(const char *path, struct problem *problem)
+{
+    struct trace trace = {0};
+    struct problem unheard;
+    bool is_ready = true;
+    if (!find_anchor(&trace, path, &unheard) && trace.directory && has_raw_events(trace.directory) &&
+        !job_is_alive(AT_FDCWD, trace.directory) &&
+        access(text_of("%s/" TRACE_NAME ANCHOR_SUFFIX, trace.directory), F_OK) != 0) {
+        complain(text_of("the job of %s did not finish its trace; making one of what it left", trace.directory));
+        is_ready = experiment_recover(trace.directory, problem);
+    }
+    trace_close(&trace);
+    return is_ready;
 }
 
 static bool check_whole(const char *anchor, const char *suffix, struct problem *problem)

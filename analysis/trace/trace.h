@@ -41,6 +41,10 @@ struct trace {
 bool trace_open(struct trace *trace, const char *path, struct problem *problem);
 void trace_close(struct trace *trace); /* after its streams */
 
+/* If a dead job has left only raw events at `path`, says so and writes its ordinary files. False if that fails; any
+ * other trouble is left to trace_open. */
+bool trace_recover_if_dead(const char *path, struct problem *problem);
+
 /* A region that stands for no code, such as a root of call paths. */
 def_id define_artificial(struct definitions *definitions, const char *name, const char *paradigm);
 

@@ -1,11 +1,15 @@
 """Real programs with planted sleeps. The truth is what each program timed itself, which holds on a loaded machine."""
 import collections
+import fcntl
+import json
+import shutil
 import tarfile
 
 import pytest
 from pytest import approx
 
-from written import Analysis, write_trace
+from analysing import Analysis
+from harness.made_trace import write_trace
 
 Times = collections.namedtuple("Times", "enter exit")
 TRACING = {"INSTR_ENABLE_TRACING": "true", "OMP_WAIT_POLICY": "passive"}
@@ -123,9 +127,14 @@ def test_a_job_that_crashed(work):
     program = build(work, work.mpi("openmpi").cc, "dies.c")
     work.run(*work.launcher("openmpi", 2), program, env=TRACING | {"INSTR_EXPERIMENT_DIRECTORY": "experiment"},
              status=None)
-    assert "instr-score --recover" in work.run("instr-analyze", "experiment", status=1).stderr
-    work.run("instr-score", "--recover", "experiment")
+    shutil.copytree(work / "experiment", work / "copy")
+    with open(work / "experiment/snapshots/job", "r+") as job:
+        fcntl.lockf(job, fcntl.LOCK_EX)  # as a job that still runs does
+        assert "holds no finished trace" in work.run("instr-analyze", "experiment", status=1).stderr
+    together = work.run(*work.launcher("openmpi", 2), "instr-analyze", "--json", "copy")
+    assert together.stderr.count("making one of what it left") == 1
     analysis, times = Analysis(work), records(work)
+    assert analysis.json == json.loads(together.stdout)
     assert analysis["notes"][0].startswith("The experiment is partial (SIGSEGV on rank 0); what it left was analysed.")
     planted = times["main", 0].enter - times["main", 1].enter
     assert under(analysis, "MPI_Allreduce", "mpi_wait_nxn", 1) == approx(planted, rel=0.1)

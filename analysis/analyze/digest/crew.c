@@ -116,6 +116,16 @@ void crew_leave(const struct crew *crew)
         crew->mpi->Finalize();
 }
 
+void crew_wait_for_first(const struct crew *crew)
+{
+    struct writer nothing = {0};
+    if (crew->rank)
+        crew_receive(crew, 0, TAG_SOUNDNESS, &nothing);
+    for (int peer = 1; !crew->rank && peer < crew->size; peer++)
+        crew_send(crew, peer, TAG_SOUNDNESS, "", 0);
+    free(nothing.bytes);
+}
+
 bool crew_all_sound(const struct crew *crew, bool is_sound, struct problem *problem)
 {
     if (crew->rank) {

@@ -15,6 +15,9 @@ struct crew {
 bool crew_join(struct crew *crew);
 void crew_leave(const struct crew *crew);
 
+/* The others return once the first process has called it. */
+void crew_wait_for_first(const struct crew *crew);
+
 /* Tells the first process whether all are sound, and if not, one's problem. Others get their own `is_sound` back. */
 bool crew_all_sound(const struct crew *crew, bool is_sound, struct problem *problem);
 
