@@ -5,7 +5,6 @@ With Debian's packages hpcc, lammps, lammps-examples and linux-perf, in a direct
     instr_run.py --prefix PREFIX hpcc
     instr_run.py --prefix PREFIX -- lmp -in in.melt
 """
-import argparse
 import bisect
 import collections
 import functools
@@ -13,23 +12,12 @@ import json
 import os
 import pathlib
 import re
-import statistics
 import subprocess
 import tempfile
-import time
 
-ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-                            "OMP_NUM_THREADS": "1"}
-
-
-def output(*command):
-    return subprocess.run(command, env=ENVIRONMENT, check=True, text=True, capture_output=True).stdout
-
-
-def seconds(*command):
-    start = time.monotonic()
-    output(*command)
-    return time.monotonic() - start
+from common.arguments import new_parser, parse, positive
+from common.process import Job, output_of, run
+from common.spread import spread_of
 
 
 @functools.cache
@@ -48,7 +36,7 @@ def perf_shares(data, process_ids):
     """Addresses without a symbol count for the function that readelf finds around them. The kernel's time counts for
     the user code that called it, as it does in our samples."""
     hits = collections.Counter()
-    for sample in output("perf", "script", "-i", data, "--no-inline", "-F", "pid,ip,sym,dso").split("\n\n"):
+    for sample in output_of("perf", "script", "-i", data, "--no-inline", "-F", "pid,ip,sym,dso").split("\n\n"):
         frames = re.findall(r"^\s+([0-9a-f]{1,12}) (.*) \((.*)\)$", sample, re.MULTILINE)
         if not frames or int(sample.split()[0]) not in process_ids:
             continue
@@ -60,9 +48,9 @@ def perf_shares(data, process_ids):
     return {name: count / hits.total() for name, count in hits.items()}
 
 
-def compare(command, work):
-    output("perf", "record", "-g", "-F", "997", "-o", f"{work}/perf.data", *command)
-    processes = json.loads(pathlib.Path(ENVIRONMENT["INSTR_EXPERIMENT_DIRECTORY"], "run.json").read_text())["processes"]
+def compare(command, work, variables):
+    output_of("perf", "record", "-g", "-F", "997", "-o", f"{work}/perf.data", *command, variables=variables)
+    processes = json.loads(pathlib.Path(variables["INSTR_EXPERIMENT_DIRECTORY"], "run.json").read_text())["processes"]
     total, ours = sum(process["samples"]["hits"] for process in processes), collections.Counter()
     for process in processes:
         for row in process["samples"]["functions"]:
@@ -75,29 +63,27 @@ def compare(command, work):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--prefix", required=True, type=pathlib.Path, help="where instr is installed")
-    parser.add_argument("--ranks", default="2")
-    parser.add_argument("--pairs", type=int, default=15, help="of a plain and a measured run")
+    parser = new_parser(__doc__)
+    parser.add_argument("--ranks", type=positive(int), default=2)
+    parser.add_argument("--rounds", type=positive(int), default=15, help="of a plain and a measured run")
     parser.add_argument("--no-perf", action="store_true", help="only time it")
     parser.add_argument("--instrumented", action="store_true", help="it was built with instr: only compare with perf")
     parser.add_argument("command", nargs="+")
-    options = parser.parse_args()
-    launcher = ["mpirun.openmpi", "-n", options.ranks]
-    plain = [*launcher, *options.command]
-    measured = plain if options.instrumented else [*launcher, options.prefix / "bin/instr-run", *options.command]
+    options = parse(parser)
+    launcher = ["mpirun.openmpi", "-n", str(options.ranks)]
+    measured = options.command if options.instrumented else ["instr-run", *options.command]
     with tempfile.TemporaryDirectory() as work:
-        ENVIRONMENT["INSTR_EXPERIMENT_DIRECTORY"] = f"{work}/experiment"
+        variables = {"INSTR_EXPERIMENT_DIRECTORY": f"{work}/experiment", "OMP_NUM_THREADS": "1"}
         if not options.no_perf:
-            compare(measured, work)
+            compare([*launcher, *measured], work, variables)
         pairs = []
-        for _ in range(0 if options.instrumented else options.pairs):
-            pairs.append((seconds(*plain), seconds(*measured)))
+        for _ in range(0 if options.instrumented else options.rounds):
+            pairs.append([run(Job(command, variables=variables, launcher=launcher)).wall
+                          for command in (options.command, measured)])
             print("plain {:.2f} s, measured {:.2f} s".format(*pairs[-1]), flush=True)
     if pairs:
-        ratios = sorted(second / first for first, second in pairs)
-        print(f"{statistics.median(ratios):.3f} ({ratios[0]:.3f} to {ratios[-1]:.3f}) of "
-              f"{statistics.median(first for first, _ in pairs):.1f} s (goal 1.03)")
+        print(f"{spread_of(second / first for first, second in pairs):.3f} of "
+              f"{spread_of(first for first, _ in pairs).median:.1f} s (goal 1.03)")
 
 
 if __name__ == "__main__":

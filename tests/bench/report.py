@@ -1,18 +1,17 @@
 #!/usr/bin/python3
 """What instr-report and its page cost on large profiles and traces, and at a tenth of their size."""
-import argparse
 import array
 import functools
-import os
 import pathlib
 import random
-import statistics
-import subprocess
 import sys
 import tempfile
 
-TESTS = pathlib.Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(TESTS), str(TESTS / "report")]
+from common.arguments import new_parser, parse
+from common.process import BENCH, Job, helper, output_of, run
+from common.spread import spread_of
+
+sys.path[:0] = [str(BENCH.parent), str(BENCH.parent / "report")]
 from browser import chromium, errors, settle  # noqa: E402
 from harness.made_profile import Call, MadeProfile, member  # noqa: E402
 
@@ -50,11 +49,9 @@ def write_profile(path, ranks, threads, count):
 
 
 def cost(*command):
-    """CPU seconds and peak MB. The memory is measured in a small parent, as a child's counts its parent's."""
-    timed = subprocess.Popen(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    _, status, usage = os.wait4(timed.pid, 0)
-    assert status == 0, timed.stderr.read()
-    return usage.ru_utime + usage.ru_stime, int(timed.stderr.read()) / 1e3
+    """CPU seconds and peak MB."""
+    use = run(Job(command))
+    return use.cpu, use.peak
 
 
 def response(driver, action):
@@ -68,20 +65,21 @@ def response(driver, action):
     return f"{1e3 * metrics['TaskDuration']:.0f} ms"
 
 
-def make_page(report, experiment, page):
-    seconds, memory = cost(report, "--html", page, experiment)
+def make_page(experiment, page):
+    seconds, memory = cost("instr-report", "--html", page, experiment)
     print(f"  page: {seconds:.2f} s, {memory:.0f} MB of memory, {page.stat().st_size / 1e6:.1f} MB")
 
 
-def measure_profile(report, work, driver, ranks, threads, paths):
+def measure_profile(work, driver, ranks, threads, paths):
     profile = work / "profile.cubex"
     write_profile(profile, ranks, threads, paths)
     print(f"{ranks} ranks of {threads} threads, {paths} call paths, {profile.stat().st_size / 1e6:.0f} MB")
-    pairs = [(cost("cat", profile)[0], *cost(report, profile)) for _ in range(5)]
-    read, summary, memory = map(statistics.median, zip(*pairs))
+    pairs = [(cost("sh", "-c", 'exec cat "$0" >/dev/null', profile)[0], *cost("instr-report", profile))
+             for _ in range(5)]
+    read, summary, memory = (spread_of(values).median for values in zip(*pairs))
     print(f"  summary: {summary:.3f} s, {summary / read:.1f} times cat's {read:.3f} s (goal 5), "
           f"{memory:.0f} MB (goal 500)")
-    make_page(report, profile, work / "page.html")
+    make_page(profile, work / "page.html")
     driver.get("about:blank")
     print("  in the browser: load", response(driver, lambda: driver.get((work / "page.html").as_uri())),
           "- call tree", response(driver, lambda: driver.execute_script("location.hash = '#tree'")),
@@ -90,12 +88,12 @@ def measure_profile(report, work, driver, ranks, threads, paths):
           "- ranks", response(driver, lambda: driver.execute_script("location.hash = '#ranks'")))
 
 
-def measure_trace(report, write_trace, work, driver, events):
+def measure_trace(work, driver, events):
     trace = work / f"trace-{events}"
-    subprocess.run([write_trace, trace, str(events), "8", "2", "4"], check=True, stdout=subprocess.DEVNULL)
+    output_of(helper("write_trace"), trace, str(events), "8", "2", "4")
     write_profile(trace / "profile.cubex", 8, 2, 20)
     print(f"A trace of {events:.0e} events, 8 ranks of 2 threads")
-    make_page(report, trace, work / "page.html")
+    make_page(trace, work / "page.html")
     driver.get("about:blank")
     print("  in the browser: load", response(driver, lambda: driver.get(f"{(work / 'page.html').as_uri()}#timeline")),
           "- zoom", response(driver, lambda: driver.execute_script(
@@ -103,18 +101,13 @@ def measure_trace(report, write_trace, work, driver, events):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prefix", required=True, type=pathlib.Path, help="where instr is installed")
-    report = parser.parse_args().prefix.resolve() / "bin/instr-report"
+    parse(new_parser(__doc__))
     with tempfile.TemporaryDirectory() as directory, chromium() as driver:
         work = pathlib.Path(directory)
         for size in ((4096, 1, 5000), (512, 8, 5000), (4096, 1, 500), (410, 1, 5000)):
-            measure_profile(report, work, driver, *size)
-        subprocess.run(["cc", "-O2", TESTS / "bench/helpers/write_trace.c", "-o", work / "write_trace",
-                        "-lopen-trace-format2"],
-                       check=True)
+            measure_profile(work, driver, *size)
         for events in (10**6, 10**7):
-            measure_trace(report, work / "write_trace", work, driver, events)
+            measure_trace(work, driver, events)
 
 
 if __name__ == "__main__":

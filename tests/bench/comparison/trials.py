@@ -12,6 +12,7 @@ from comparison.tools import PLAIN, Tool
 
 # Without a time limit, a tool gets so many times the plain run's time, and some seconds more.
 MOST_SLOWDOWN, GRACE_SECONDS = 30, 30
+PROBE_SECONDS = 60
 MOST_SCOREP_MEGABYTES = 4000
 
 
@@ -73,10 +74,12 @@ def _job(plan: Plan, series: Series, most_seconds: float) -> Iterator[Job]:
 
 def _reference(plan: Plan, plain: Series) -> Reference:
     program = plain.program
+    if program.result is None:
+        return Reference([], plan.most_seconds or PROBE_SECONDS)
     with _job(plan, plain, plan.most_seconds or float("inf")) as job:
         use = run(job)
         result = program.result_of(use.stdout, job.directory)
-    if program.result is not None and not result:
+    if not result:
         raise Failure(f"nothing in its output matches {program.result!r}")
     return Reference(result, plan.most_seconds or MOST_SLOWDOWN * use.wall + GRACE_SECONDS)
 
@@ -110,7 +113,7 @@ def _run_once(plan: Plan, series: Series, reference: Reference, partner: Series 
 
 def take_turns(plan: Plan, all_series: Sequence[Series], rounds: int, on_one_cpu: bool = False) -> None:
     """Fills in the series. Each round starts one further, so that none always follows the same one. A failure is
-    raised only if it is the plain program's, which runs once beforehand."""
+    raised only if it is the plain program's, which runs once beforehand if it has a result."""
     plain = {series.program: Series(series.program, PLAIN) for series in all_series}
     plain |= {series.program: series for series in all_series if series.tool is PLAIN}
     try:

@@ -1,15 +1,15 @@
-/* Has 5,000 functions, or with -DTENFOLD 50,000, and calls each once. */
+/* Has 2,000 functions, or with -DTENFOLD 20,000, and calls each once. */
 #include "probe.h"
 
 #ifdef TENFOLD
 /* clang-format off */
-#define FIFTH(M, n) THOUSAND(M, n##0) THOUSAND(M, n##1) THOUSAND(M, n##2) THOUSAND(M, n##3) THOUSAND(M, n##4) \
-                    THOUSAND(M, n##5) THOUSAND(M, n##6) THOUSAND(M, n##7) THOUSAND(M, n##8) THOUSAND(M, n##9)
+#define HALF(M, n) THOUSAND(M, n##0) THOUSAND(M, n##1) THOUSAND(M, n##2) THOUSAND(M, n##3) THOUSAND(M, n##4) \
+                   THOUSAND(M, n##5) THOUSAND(M, n##6) THOUSAND(M, n##7) THOUSAND(M, n##8) THOUSAND(M, n##9)
 /* clang-format on */
 #else
-#define FIFTH THOUSAND
+#define HALF THOUSAND
 #endif
-#define ALL(M) FIFTH(M, 1) FIFTH(M, 2) FIFTH(M, 3) FIFTH(M, 4) FIFTH(M, 5)
+#define ALL(M) HALF(M, 1) HALF(M, 2)
 
 #define DEFINED(name)          \
     void function_##name(void) \
