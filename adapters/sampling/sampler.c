@@ -28,10 +28,14 @@ static void on_sample(const siginfo_t *info, ucontext_t *context)
         source_close(&sender);
 }
 
-static void change_mask(int how)
+#define BIT(signal) ((uint64_t)1 << ((signal)-1))
+
+/* Gives the mask as it was. */
+static uint64_t change_mask(int how)
 {
-    uint64_t signals = (uint64_t)1 << (SAMPLE_SIGNAL - 1);
-    syscall(SYS_rt_sigprocmask, how, &signals, NULL, sizeof signals);
+    uint64_t signals = BIT(SAMPLE_SIGNAL), before = 0;
+    syscall(SYS_rt_sigprocmask, how, &signals, &before, sizeof signals);
+    return before;
 }
 
 /* The signal stays held, as one may be on its way. */
@@ -49,12 +53,13 @@ void instr_sample_thread(void)
     if (own.kind || getpid() != __atomic_load_n(&sampled_process, __ATOMIC_ACQUIRE))
         return;
     int error = errno;
-    change_mask(SIG_BLOCK);
+    uint64_t held = change_mask(SIG_BLOCK);
     own = source_open(gettid());
     if (own.kind)
         pthread_setspecific(thread_end, &own);
-    /* Also if it was held before: threads are often started with every signal held. */
-    change_mask(SIG_UNBLOCK);
+    /* Threads are often started with every signal held. One that holds this one in particular may be waited for. */
+    if (!(held & BIT(SAMPLE_SIGNAL)) || held & BIT(SIGN_OF_ALL_SIGNALS))
+        change_mask(SIG_UNBLOCK);
     errno = error;
 }
 
@@ -86,6 +91,7 @@ struct instr_sampler instr_sampler_start(void)
     instr_sample_signal_borrow(is_from_source, on_sample);
     sample_other_threads();
     __atomic_store_n(&sampled_process, getpid(), __ATOMIC_RELEASE);
+    change_mask(SIG_UNBLOCK); /* whatever the launcher held */
     instr_sample_thread();
     if (!own.kind)
         instr_warn("there will be no samples: the kernel gives no timer (see ulimit -i).");

@@ -35,6 +35,9 @@ void instr_unwind_forget(void);
 /* Ignored by default, so a sample can never end a process, and debuggers pass it in silence. */
 enum { SAMPLE_SIGNAL = SIGURG };
 
+/* It is never sent, so a set that has it was made by sigfillset. */
+#define SIGN_OF_ALL_SIGNALS SIGSTKFLT
+
 /* Takes the signal over, while the program goes on seeing its own action. `is_ours` tells samples from signals that
  * are the program's, and `handler` gets the former with all signals held. A sample that the program has taken
  * with sigwait comes without a context, and is not counted. */

@@ -164,11 +164,11 @@ INSTR_EXPORT int sigwait(const sigset_t *signals, int *number)
     return 0;
 }
 
-/* What is read from one cannot be sifted. SIGSTKFLT is never sent, so a set that has it was made by sigfillset. */
+/* What is read from one cannot be sifted. */
 INSTR_EXPORT int signalfd(int file, const sigset_t *signals, int flags)
 {
     sigset_t sifted = *signals;
-    if (signal_is_borrowed(SAMPLE_SIGNAL) && sigismember(signals, SIGSTKFLT))
+    if (signal_is_borrowed(SAMPLE_SIGNAL) && sigismember(signals, SIGN_OF_ALL_SIGNALS))
         sigdelset(&sifted, SAMPLE_SIGNAL);
     return ORIGINAL(signalfd)(file, &sifted, flags);
 }

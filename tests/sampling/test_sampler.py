@@ -36,6 +36,11 @@ def test_sleeps_timers_and_signals_are_left_alone(work, period):
     assert seconds["afterwards"] > 0.02 and seconds["keep_busy"] > 0.05
 
 
+def test_a_threaded_program_can_wait_for_the_samplers_signal(work):
+    program = compiled(work, ["instr", "gcc"], "urgent.c", "-pthread")
+    assert work.measure(program, timeout=60).process.stdout == "received\n"
+
+
 def test_a_fortran_parallel_region_counts_under_its_procedures_name(work):
     program = compiled(work, ["instr", "gfortran"], "parallel_loop.f90", "-fopenmp")
     hits = by_function(work.measure(program, env={"OMP_NUM_THREADS": "1"}).directory, "hits")
