@@ -3,6 +3,7 @@
 #include "signal_mask.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -120,4 +121,13 @@ bool file_claim(const char *path)
 {
     int file = file_open(path, O_WRONLY | O_CREAT | O_EXCL);
     return file >= 0 && file_close(file);
+}
+
+void files_lift_limit(void)
+{
+    int error = errno;
+    struct rlimit64 limit;
+    if (syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) == 0)
+        syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &(struct rlimit64){limit.rlim_max, limit.rlim_max}, NULL);
+    errno = error;
 }

@@ -33,3 +33,7 @@ bool file_write_at(int file, const void *bytes, size_t size, off_t offset);
 
 /* Makes an empty file. False if it was there already, so that of several processes exactly one wins. */
 bool file_claim(const char *path);
+
+/* For a process that is about to end, perhaps for want of descriptors: allows it as many as it may have. Keeps errno.
+ */
+void files_lift_limit(void);

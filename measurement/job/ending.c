@@ -210,8 +210,10 @@ void ending_foresee(const char *cause, enum outlook outlook)
             publish(foreseen.cause, cause);
             publish(foreseen.time, clock_nanoseconds());
         }
-        if (outlook == OUTLOOK_CERTAIN)
+        if (outlook == OUTLOOK_CERTAIN) {
             poke(foreseen.is_certain, true);
+            files_lift_limit();
+        }
         bool is_final = peek(foreseen.is_certain) || now == PHASE_WRITING;
         save(ENDING_EARLY, peek(foreseen.cause), is_final ? SAVING_NEVER : AFTERMATH);
         poke(foreseen.is_saved, true);
@@ -317,6 +319,7 @@ __attribute__((destructor)) static void end_library(void)
     if (now == PHASE_OFF)
         return;
     claim_exit();
+    files_lift_limit();
     bool has_more_to_see = now == PHASE_JOINED || (now == PHASE_ALONE && outlasts_libraries);
     if (!has_more_to_see || peek(foreseen.is_certain) || signal_being_handled() || !postpone_end())
         end_process(0, NULL);

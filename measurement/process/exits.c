@@ -26,14 +26,17 @@ INSTR_EXPORT void exit(int status)
     __builtin_unreachable();
 }
 
-#define EXEC(name, parameters, arguments)       \
-    INSTR_EXPORT int name parameters            \
-    {                                           \
-        ending_foresee("exec", OUTLOOK_CHOSEN); \
-        int result = ORIGINAL(name) arguments;  \
-        ending_averted();                       \
-        return result;                          \
+#define ENDS_UNLESS_IT_FAILS(cause, name, parameters, arguments) \
+    INSTR_EXPORT int name parameters                             \
+    {                                                            \
+        ending_foresee(cause, OUTLOOK_CHOSEN);                   \
+        int result = ORIGINAL(name) arguments;                   \
+        ending_averted();                                        \
+        return result;                                           \
     }
+ENDS_UNLESS_IT_FAILS("daemon", daemon, (int keeps_directory, int keeps_streams), (keeps_directory, keeps_streams))
+
+#define EXEC(...) ENDS_UNLESS_IT_FAILS("exec", __VA_ARGS__)
 EXEC(execv, (const char *path, char *const words[]), (path, words))
 EXEC(execvp, (const char *path, char *const words[]), (path, words))
 EXEC(execve, (const char *path, char *const words[], char *const variables[]), (path, words, variables))

@@ -13,14 +13,15 @@ SIGNALS = [(int(number), number.name) for number in (signal.SIGINT, signal.SIGTE
 
 def wait_status(work, program, *arguments, env=None):
     """With the bit that says whether the kernel dumped core."""
-    script = 'ulimit -c "$(ulimit -Hc)"; ulimit -s 1024; exec env --default-signal "$@"'
+    script = 'ulimit -c "$(ulimit -Hc)"; ulimit -s 1024; ulimit -Sn 200; exec env --default-signal "$@"'
     with work.start("bash", "-c", script, "bash", program, *arguments, env=env) as process:
         return os.waitpid(process.pid, 0)[1]
 
 
 @pytest.mark.parametrize("how, cause", [
     ("abort", "SIGABRT"), ("fault", "SIGSEGV"), ("overflow", "SIGSEGV"), ("thread-overflow", "SIGSEGV"),
-    ("divide", "SIGFPE"), ("_exit", "_exit"), ("quick_exit", "quick_exit"), ("exec", "exec"), *SIGNALS,
+    ("divide", "SIGFPE"), ("_exit", "_exit"), ("quick_exit", "quick_exit"), ("exec", "exec"),
+    ("leak-fault", "SIGSEGV"), *SIGNALS,
 ])
 def test_one_process(work, built, how, cause):
     plain = wait_status(work, built("gcc", "dies.c", plain=True), how)
@@ -37,6 +38,12 @@ def test_one_process(work, built, how, cause):
 def test_exit_from_a_function_is_a_clean_end(work, built):
     profile = work.measure(built("gcc", "dies.c"), "exit", status=3)
     assert (profile.by_path()["main/die"], manifest_status(work)) == (1, "complete")
+
+
+@pytest.mark.parametrize("how, outcome", [("leak-exit", "complete"), ("daemon", "partial (daemon)")])
+def test_exit_without_descriptors_and_daemon(work, built, how, outcome):
+    wait_status(work, built("gcc", "dies.c"), how, env=EXPERIMENT | {"INSTR_SNAPSHOTS": "false"})
+    assert (manifest_status(work), scored_visits(work)["step"]) == (outcome, 1000)
 
 
 @pytest.mark.parametrize("how, status, outcome", [

@@ -60,6 +60,13 @@ void die(const char *how)
     if (!strcmp(how, "MPI_Abort"))
         MPI_Abort(MPI_COMM_WORLD, 7);
 #endif
+    if (!strncmp(how, "leak-", strlen("leak-"))) {
+        while (dup(STDIN_FILENO) >= 0) {
+        }
+        how += strlen("leak-");
+    }
+    if (!strcmp(how, "daemon") && daemon(1, 1) == 0)
+        _exit(0);
     if (!strcmp(how, "abort"))
         abort();
     if (!strcmp(how, "fault"))
