@@ -58,7 +58,8 @@ def _goals(row: Row) -> str:
 
 
 def as_text(table: Table) -> str:
-    columns = list(dict.fromkeys(column for row in table.rows for column in row.figures))
+    fullest_first = sorted(table.rows, key=lambda row: -len(row.figures))
+    columns = list(dict.fromkeys(column for row in fullest_first for column in row.figures))
     lines = [["", "tool", *(column.heading for column in columns), "goal, at most", "records"]]
     lines += [[row.case if not above or above.case != row.case else "", row.tool,
                *(_cell(row, column) for column in columns), _goals(row), row.records]
