@@ -1,5 +1,7 @@
 #include "account.h"
 
+#include <stdatomic.h>
+
 static const struct {
     const char *name, *description;
 } flows[FLOW_COUNT] = {
@@ -11,23 +13,24 @@ static const struct {
     [BYTES_WRITTEN] = {"io_bytes_written", "Bytes written to files"},
 };
 
-INSTR_THREAD_LOCAL struct site *sites;
-_Atomic(instr_metric) flow_metrics[FLOW_COUNT];
+/* Never written, so that a thread's first call finds no site, with no test of its own. */
+static struct site no_sites[1 << SITE_BITS];
+INSTR_THREAD_LOCAL struct site *sites = no_sites;
 static instr_tally call_sites, message_sizes, matrix;
 
-instr_metric flow_metric_slow(enum flow flow)
+static instr_metric metric_of(enum flow flow)
 {
-    instr_metric metric =
-        instr_metric_define(flows[flow].name, "bytes", flows[flow].description, VALUE_UNSIGNED, false);
-    flow_metrics[flow] = metric;
-    return metric;
+    static _Atomic(instr_metric) metrics[FLOW_COUNT];
+    if (!metrics[flow])
+        metrics[flow] = instr_metric_define(flows[flow].name, "bytes", flows[flow].description, VALUE_UNSIGNED, false);
+    return metrics[flow];
 }
 
 void accounts_open(void)
 {
     /* Every MPI profile has these two, and the others only if the program needs them. */
-    flow_metric_slow(BYTES_SENT);
-    flow_metric_slow(BYTES_RECEIVED);
+    metric_of(BYTES_SENT);
+    metric_of(BYTES_RECEIVED);
     call_sites =
         instr_tally_define(&(struct instr_tally_spec){"mpi_call_sites",
                                                       {{"call", COLUMN_REGION}, {"site", COLUMN_CODE}},
@@ -40,35 +43,65 @@ void accounts_open(void)
         "mpi_matrix", {{"to", COLUMN_NUMBER}}, {{"messages", COLUMN_NUMBER}, {"bytes", COLUMN_NUMBER}}});
 }
 
-struct site *site_slow(const struct call *call)
+/* They pass from a thread that has ended to the one that the core puts in its place. */
+static struct site *sites_of(instr_thread thread)
 {
-    if (!sites)
-        sites = instr_allocate(sizeof *sites << SITE_BITS);
-    if (!sites)
-        return NULL;
-    struct site *site = site_slot(call->caller);
-    *site = (struct site){.caller = call->caller,
-                          .region = call->region,
-                          .visits = instr_tally_sums(call_sites, (uintptr_t)call->region, (uintptr_t)call->caller)};
+    static struct owned {
+        struct owned *next;
+        instr_thread thread;
+        struct site sites[1 << SITE_BITS];
+    } * _Atomic all;
+    struct owned *owned = all;
+    while (owned && owned->thread != thread)
+        owned = owned->next;
+    if (!owned && (owned = instr_allocate(sizeof *owned))) {
+        owned->thread = thread;
+        while (!atomic_compare_exchange_weak(&all, &owned->next, owned)) {
+        }
+    }
+    return owned ? owned->sites : no_sites;
+}
+
+struct site *site_slow(const void *caller, instr_path path, instr_region region)
+{
+    static INSTR_THREAD_LOCAL struct site last_resort;
+    if (sites == no_sites)
+        sites = sites_of(instr_thread_self(PARADIGM_PTHREAD));
+    struct site *site = sites == no_sites ? &last_resort : &sites[site_slot(caller, path)];
+    *site = (struct site){.caller = caller,
+                          .path = path,
+                          .visits = instr_tally_sums(call_sites, (uintptr_t)region, (uintptr_t)caller),
+                          .size_class = -1,
+                          .world_rank = -1};
     return site;
 }
 
-void site_change_size(struct site *site, uint64_t size_class)
+void site_change_size(struct site *site, instr_region region, int size_class)
 {
     site->size_class = size_class;
-    site->sizes = instr_tally_sums(message_sizes, (uintptr_t)site->region, size_class);
+    site->sizes = instr_tally_sums(message_sizes, (uintptr_t)region, (uint64_t)1 << size_class >> 1);
 }
 
 void site_change_peer(struct site *site, int world_rank)
 {
     site->world_rank = world_rank;
-    site->messages = instr_tally_sums(matrix, world_rank, 0);
+    site->messages = world_rank < 0 ? NULL : instr_tally_sums(matrix, world_rank, 0);
+}
+
+void site_add_bytes(struct site *site, enum flow flow, uint64_t bytes)
+{
+    uint64_t *sum = instr_metric_place_at(site->path, metric_of(flow));
+    if (flow <= BYTES_RECEIVED)
+        site->flows[flow] = sum;
+    if (sum)
+        __atomic_store_n(sum, *sum + bytes, __ATOMIC_RELAXED);
 }
 
 void account_delay(struct call *call)
 {
+    if (!call->path)
+        return;
     uint64_t now = instr_now();
-    if (call->site)
-        instr_sums_add(call->site->visits, 0, now - call->end);
+    instr_sums_add(call->site->visits, 0, now - call->end);
     call->end = now;
 }

@@ -3,45 +3,42 @@
 
 #include "call.h"
 
-#include <stdatomic.h>
-
 enum flow { BYTES_SENT, BYTES_RECEIVED, BYTES_PUT, BYTES_GET, BYTES_READ, BYTES_WRITTEN, FLOW_COUNT };
 
-/* A call site tends to repeat its peer and its size, so each thread keeps the tally rows that its sites used last. */
+/* A call site on a call path tends to repeat its peer and its size, so each thread keeps the places that its sites
+ * added to last. Each is NULL until it is needed. */
 struct site {
     const void *caller;
-    instr_region region;
+    instr_path path;
     uint64_t *visits, *sizes, *messages;
-    uint64_t size_class;
-    int world_rank;
+    uint64_t *flows[BYTES_RECEIVED + 1];
+    int size_class, world_rank;
 };
 
-enum { SITE_BITS = 6 };
+enum { SITE_BITS = 8 };
 extern INSTR_THREAD_LOCAL struct site *sites;
-extern INTERNAL _Atomic(instr_metric) flow_metrics[FLOW_COUNT];
 
 /* Once, before the others. */
 void accounts_open(void);
 
-instr_metric flow_metric_slow(enum flow flow);
-struct site *site_slow(const struct call *call);
-void site_change_size(struct site *site, uint64_t size_class);
+RARE struct site *site_slow(const void *caller, instr_path path, instr_region region);
+void site_change_size(struct site *site, instr_region region, int size_class);
 void site_change_peer(struct site *site, int world_rank);
+void site_add_bytes(struct site *site, enum flow flow, uint64_t bytes);
 
-static inline struct site *site_slot(const void *caller)
+static inline size_t site_slot(const void *caller, instr_path path)
 {
-    return &sites[(uintptr_t)caller * 0x9e3779b97f4a7c15 >> (64 - SITE_BITS)];
+    return ((uintptr_t)caller + (uintptr_t)path) * 0x9e3779b97f4a7c15 >> (64 - SITE_BITS);
 }
 
 /* For a recorded call that has its end. It comes before the rest. */
-static ALWAYS_INLINE void account_visit(struct call *call)
+static inline void account_visit(struct call *call)
 {
-    struct site *site = likely(sites) ? site_slot(call->caller) : NULL;
-    if (unlikely(!site || site->caller != call->caller || site->region != call->region))
-        site = site_slow(call);
+    struct site *site = &sites[site_slot(call->caller, call->path)];
+    if (unlikely(site->caller != call->caller || site->path != call->path))
+        site = site_slow(call->caller, call->path, call->region);
     call->site = site;
-    if (likely(site))
-        instr_sums_add(site->visits, 1, call->end - call->begin);
+    instr_sums_add(site->visits, 1, call->end - call->begin);
 }
 
 /* Moves the end of a call to now. */
@@ -49,33 +46,36 @@ void account_delay(struct call *call);
 
 static inline void account_bytes(const struct call *call, enum flow flow, uint64_t bytes)
 {
-    if (unlikely(!call->recorded || !bytes))
+    if (unlikely(!call->path))
         return;
-    instr_metric metric = atomic_load_explicit(&flow_metrics[flow], memory_order_acquire);
-    instr_metric_add(likely(metric) ? metric : flow_metric_slow(flow), (union value){.count = bytes});
+    uint64_t *sum = flow <= BYTES_RECEIVED ? call->site->flows[flow] : NULL;
+    if (likely(sum))
+        __atomic_store_n(sum, *sum + bytes, __ATOMIC_RELAXED);
+    else if (bytes)
+        site_add_bytes(call->site, flow, bytes);
 }
 
-/* One entry in the call's histogram of sizes. */
+/* One entry in the call's histogram of sizes. A class is the number of bits that the size has. */
 static inline void account_size(const struct call *call, uint64_t bytes)
 {
-    struct site *site = call->site;
-    if (unlikely(!site))
+    if (unlikely(!call->path))
         return;
-    uint64_t size_class = bytes ? (uint64_t)1 << (63 - __builtin_clzll(bytes)) : 0;
-    if (unlikely(!site->sizes || site->size_class != size_class))
-        site_change_size(site, size_class);
+    struct site *site = call->site;
+    int size_class = 63 - __builtin_clzll(2 * bytes + 1);
+    if (unlikely(site->size_class != size_class))
+        site_change_size(site, call->region, size_class);
     instr_sums_add(site->sizes, 1, bytes);
 }
 
 /* A point-to-point message that leaves this process. `world_rank` is negative for a peer outside the job. */
-static ALWAYS_INLINE void account_message(const struct call *call, int world_rank, uint64_t bytes)
+static inline void account_message(const struct call *call, int world_rank, uint64_t bytes)
 {
+    if (unlikely(!call->path))
+        return;
+    struct site *site = call->site;
     account_bytes(call, BYTES_SENT, bytes);
     account_size(call, bytes);
-    struct site *site = call->site;
-    if (unlikely(!site || world_rank < 0))
-        return;
-    if (unlikely(!site->messages || site->world_rank != world_rank))
+    if (unlikely(site->world_rank != world_rank))
         site_change_peer(site, world_rank);
     instr_sums_add(site->messages, 1, bytes);
 }

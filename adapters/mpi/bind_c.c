@@ -17,10 +17,10 @@ _Atomic bool polls_are_quiet[CALL_ID_COUNT];
 
 #define ROW(Name, name, form, group, how, ...)                                                                 \
     __attribute__((weak)) int real_##Name(LIST(C_PARAMETER, __VA_ARGS__)) __asm__("PMPI_" #Name);              \
-    INSTR_EXPORT int entry_##Name(LIST(C_PARAMETER, __VA_ARGS__)) __asm__("MPI_" #Name);                       \
+    INSTR_EXPORT FLATTEN int entry_##Name(LIST(C_PARAMETER, __VA_ARGS__)) __asm__("MPI_" #Name);               \
     int entry_##Name(LIST(C_PARAMETER, __VA_ARGS__))                                                           \
     {                                                                                                          \
-        struct call call;                                                                                      \
+        DECLARE_CALL(call);                                                                                    \
         EACH(KEEP, __VA_ARGS__)                                                                                \
         static const struct row row = ROW_VALUE(Name, form, group, how);                                       \
         MPI_Request saved[NEARBY_REQUESTS];                                                                    \

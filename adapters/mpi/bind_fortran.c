@@ -33,7 +33,7 @@
         void (*real)(PARAMETERS(__VA_ARGS__)) = fortran_routine(spelling);                                \
         __attribute__((unused)) bool described = spelling->described;                                     \
         MPI_Fint outcome = MPI_SUCCESS;                                                                   \
-        struct call call;                                                                                 \
+        DECLARE_CALL(call);                                                                               \
         call.first_index = !spelling->counts_from_zero;                                                   \
         EACH(KEEP, __VA_ARGS__)                                                                           \
         call_begin(&call, CALL_##Name, true, caller);                                                     \
@@ -83,7 +83,7 @@
 static void pcontrol(MPI_Fint *level, void *ierror, struct spelling *spelling, const void *caller)
 {
     void (*real)(MPI_Fint *, void *) = fortran_routine(spelling);
-    struct call call;
+    DECLARE_CALL(call);
     call.level = *level;
     call_begin(&call, CALL_Pcontrol, true, caller);
     real(level, ierror);

@@ -22,7 +22,7 @@ struct loan {
 static unsigned enabled_groups;
 _Atomic(instr_region) call_regions[CALL_ID_COUNT];
 bool calls_are_traced;
-INSTR_THREAD_LOCAL struct caller_state caller_state;
+INSTR_THREAD_LOCAL uint64_t failed_polls;
 
 static bool has_word(const char *list, const char *word)
 {
@@ -79,18 +79,21 @@ int call_end(struct call *call, int result)
     return inline_end(call, call->row, result);
 }
 
-void call_repay(struct call *call)
+void loans_repay(struct loan *loans)
 {
-    while (call->loans) {
-        struct loan *loan = call->loans;
-        call->loans = loan->next;
-        pool_give(loan, loan->size);
+    store_lock();
+    for (struct loan *next; loans; loans = next) {
+        next = loans->next;
+        pool_give(loans, loans->size);
     }
+    store_unlock();
 }
 
 void *call_borrow(struct call *call, size_t size)
 {
+    store_lock();
     struct loan *loan = pool_take(sizeof *loan + size);
+    store_unlock();
     if (!loan)
         return NULL;
     loan->next = call->loans;

@@ -10,11 +10,8 @@
 #pragma once
 
 #include "adapter.h"
+#include "hot.h"
 #include "library.h"
-
-/* For the path that every message takes. */
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-#define INTERNAL __attribute__((visibility("hidden")))
 
 enum group {
 #define GROUP(name, word) GROUP_BIT_##name,
@@ -60,16 +57,22 @@ struct row {
     unsigned access; /* enum access_flag */
 };
 
+/* Room for short lists. It lies apart, so that the compiler can keep the rest of a call in registers. */
 enum { NEARBY_REQUESTS = 16 };
+struct nearby {
+    MPI_Request requests[NEARBY_REQUESTS];
+    MPI_Status statuses[NEARBY_REQUESTS];
+};
 
 struct call {
     const struct row *row; /* NULL for a call that the library makes itself */
     instr_region region;
+    instr_path path; /* NULL if it is not recorded */
     const void *caller;
     struct site *site; /* for the hooks after a recorded call */
     uint64_t begin, end;
     int result;
-    bool fortran, nested, recorded, traced;
+    bool fortran, nested, traced;
     bool first_index; /* Fortran's number for the first request of a list */
     bool fruitless;   /* a poll that found nothing */
 
@@ -86,8 +89,8 @@ struct call {
     const void *requests, *message, *newcomm, *newwin, *newfile, *freed;
     const int *flag, *outcount, *indices;
     void *statuses;
-    const char *path;
-    size_t path_length;
+    const char *filename;
+    size_t filename_length;
     int dest, source, root, sendtag, recvtag, tag, count, partitions, level, lock_type, amode, whence;
     bool in_place;
 
@@ -95,10 +98,16 @@ struct call {
     struct communicator *communicator;
     void *freed_record;
     uint64_t generation;
-    MPI_Request *saved_requests, nearby_requests[NEARBY_REQUESTS];
-    MPI_Status nearby_statuses[NEARBY_REQUESTS];
+    MPI_Request *saved_requests;
+    struct nearby *nearby; /* from the binding */
     struct loan *loans;
 };
+
+/* What a binding starts with. */
+#define DECLARE_CALL(call) \
+    struct nearby nearby;  \
+    struct call call;      \
+    call.nearby = &nearby
 
 void call_begin(struct call *call, enum call_id id, bool fortran, const void *caller);
 

@@ -35,7 +35,7 @@ void after_collective(struct call *call)
         call->communicator = communicator_of(call->comm);
         trace_begin(call);
     }
-    if (!call->communicator || (!call->recorded && row->mode == BLOCKING))
+    if (!call->communicator || (!call->path && row->mode == BLOCKING))
         return;
     if (unlikely(has_root(call) && !call->communicator->inter && !is_peer(call->communicator, call->root))) {
         failed_collective(call);

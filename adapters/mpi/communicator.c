@@ -2,21 +2,7 @@
 
 #include "hooks.h"
 
-#include <limits.h>
-#include <stdatomic.h>
-
-/* The group that a communicator's messages go to, shared with its duplicates. Ranks are translated on first use, since
- * translating them all takes a library up to the product of the two groups' sizes. */
-struct peers {
-    unsigned holders;
-    int count;
-    MPI_Group group;
-    _Atomic int world_ranks[];
-};
-
-enum { UNTRANSLATED = INT_MIN, OUTSIDE = -1 };
-
-static struct table communicators;
+struct table communicators;
 struct communicator *world;
 static MPI_Group world_group = MPI_GROUP_NULL;
 static bool stopped;
@@ -29,17 +15,9 @@ static int translate(MPI_Group group, int rank)
     return world_rank == MPI_UNDEFINED ? OUTSIDE : world_rank;
 }
 
-int world_rank_slow(const struct communicator *communicator, int peer)
+int peers_translate(struct peers *peers, int peer)
 {
-    if (!communicator || peer < 0 || peer >= communicator->peer_count)
-        return OUTSIDE;
-    struct peers *peers = communicator->peers;
-    if (!peers)
-        return OUTSIDE;
-    int rank = atomic_load_explicit(&peers->world_ranks[peer], memory_order_relaxed);
-    if (unlikely(rank == UNTRANSLATED))
-        peers->world_ranks[peer] = rank = translate(peers->group, peer);
-    return rank;
+    return peers->world_ranks[peer] = translate(peers->group, peer);
 }
 
 static size_t size_of_peers(int count)
@@ -49,7 +27,9 @@ static size_t size_of_peers(int count)
 
 static struct peers *new_peers(MPI_Comm comm, const struct communicator *communicator)
 {
+    store_lock();
     struct peers *peers = pool_take(size_of_peers(communicator->peer_count));
+    store_unlock();
     if (!peers)
         return NULL;
     peers->holders = 1;
@@ -69,34 +49,25 @@ static void release_peers(struct peers *peers)
     pool_give(peers, size_of_peers(peers->count));
 }
 
-struct communicator *communicator_hold(struct communicator *communicator)
+void communicator_forget(struct communicator *communicator)
 {
-    store_lock();
-    if (communicator)
-        communicator->holders++;
-    store_unlock();
-    return communicator;
-}
-
-void communicator_release(struct communicator *communicator)
-{
-    store_lock();
-    if (communicator && !--communicator->holders) {
-        release_peers(communicator->peers);
-        pool_give(communicator, sizeof *communicator);
-    }
-    store_unlock();
+    release_peers(communicator->peers);
+    pool_give(communicator, sizeof *communicator);
 }
 
 instr_handle group_handle(MPI_Group group)
 {
     int size, known = 0;
     PMPI_Group_size(group, &size);
+    store_lock();
     uint32_t *members = pool_take(size * sizeof *members);
+    store_unlock();
     for (int rank; members && known < size && (rank = group == world_group ? known : translate(group, known)) >= 0;)
         members[known++] = rank;
     instr_handle handle = size && known == size ? instr_group_define(PARADIGM_MPI, members, size) : 0;
+    store_lock();
     pool_give(members, size * sizeof *members);
+    store_unlock();
     return handle;
 }
 
@@ -191,18 +162,9 @@ static struct communicator *inspect(MPI_Comm comm, instr_handle parent, uint32_t
     return add(comm, description, parent, tag);
 }
 
-struct communicator *communicator_find_slow(MPI_Comm comm)
+struct communicator *communicator_meet(MPI_Comm comm)
 {
-    store_lock();
-    struct communicator *communicator = table_find(&communicators, KEY_OF(comm), NEWEST);
-    store_unlock();
-    return communicator;
-}
-
-struct communicator *communicator_of(MPI_Comm comm)
-{
-    struct communicator *communicator = communicator_find(comm);
-    return likely(communicator) ? communicator : inspect(comm, 0, 0);
+    return inspect(comm, 0, 0);
 }
 
 void communicators_start(void)

@@ -9,6 +9,20 @@
 #include "call.h"
 #include "store.h"
 
+#include <limits.h>
+#include <stdatomic.h>
+
+/* The group that a communicator's messages go to, shared with its duplicates. Ranks are translated on first use, since
+ * translating them all takes a library up to the product of the two groups' sizes. */
+struct peers {
+    unsigned holders;
+    int count;
+    MPI_Group group;
+    _Atomic int world_ranks[];
+};
+
+enum { UNTRANSLATED = INT_MIN, OUTSIDE = -1 };
+
 struct communicator {
     struct entry entry;
     unsigned holders;
@@ -19,37 +33,60 @@ struct communicator {
     instr_handle handle, groups[2];
 };
 
+extern INTERNAL struct table communicators;
 extern INTERNAL struct communicator *world;
 
 /* Between these two there is a world in which to place peers. */
 void communicators_start(void);
 void communicators_stop(void);
 
-struct communicator *communicator_find_slow(MPI_Comm comm);
-int world_rank_slow(const struct communicator *communicator, int peer);
+RARE struct communicator *communicator_meet(MPI_Comm comm);
+RARE void communicator_forget(struct communicator *communicator);
+RARE int peers_translate(struct peers *peers, int peer);
 
 /* Makes no MPI call, so `comm` may be invalid. */
 static inline struct communicator *communicator_find(MPI_Comm comm)
 {
-    return likely(comm == MPI_COMM_WORLD && world) ? world : communicator_find_slow(comm);
+    return likely(comm == MPI_COMM_WORLD && world) ? world : table_look_up(&communicators, KEY_OF(comm));
 }
 
 /* For a valid `comm`, which is got to know if it is new. */
-struct communicator *communicator_of(MPI_Comm comm);
-
-struct communicator *communicator_hold(struct communicator *communicator);
-void communicator_release(struct communicator *communicator);
-
-/* Negative for a peer that is no rank of MPI_COMM_WORLD. */
-static inline int world_rank_of(const struct communicator *communicator, int peer)
+static inline struct communicator *communicator_of(MPI_Comm comm)
 {
-    return likely(communicator && communicator == world) ? peer : world_rank_slow(communicator, peer);
+    struct communicator *communicator = communicator_find(comm);
+    return likely(communicator) ? communicator : communicator_meet(comm);
+}
+
+/* For these two the caller holds the lock. */
+static inline struct communicator *communicator_hold(struct communicator *communicator)
+{
+    if (communicator)
+        communicator->holders++;
+    return communicator;
+}
+
+static inline void communicator_release(struct communicator *communicator)
+{
+    if (communicator && !--communicator->holders)
+        communicator_forget(communicator);
 }
 
 /* False for MPI_PROC_NULL, and for a bad rank: MPICH 5 reports success once a program's handler has had the error. */
 static inline bool is_peer(const struct communicator *communicator, int rank)
 {
-    return communicator && rank >= 0 && rank < communicator->peer_count;
+    return communicator && (unsigned)rank < (unsigned)communicator->peer_count;
+}
+
+/* Negative for a peer that is no rank of MPI_COMM_WORLD. */
+static inline int world_rank_of(const struct communicator *communicator, int peer)
+{
+    if (unlikely(!is_peer(communicator, peer)))
+        return OUTSIDE;
+    if (likely(communicator == world))
+        return peer;
+    struct peers *peers = communicator->peers;
+    int rank = peers ? atomic_load_explicit(&peers->world_ranks[peer], memory_order_relaxed) : OUTSIDE;
+    return likely(rank != UNTRANSLATED) ? rank : peers_translate(peers, peer);
 }
 
 static inline instr_handle handle_of(const struct communicator *communicator)

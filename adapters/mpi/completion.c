@@ -29,7 +29,7 @@ static void say_what_is_awaited(const struct call *call)
         waiting_for(send->communicator, send->dest, send->sendtag);
 }
 
-void before_completion(struct call *call)
+FLATTEN void before_completion(struct call *call)
 {
     enum completes completes = call->row->completes;
     if (completes == COMPLETES_ONE)
@@ -37,7 +37,7 @@ void before_completion(struct call *call)
     if (call->count < 0 || !call->requests)
         call->count = 0;
     int count = call->count;
-    MPI_Request *saved = count <= NEARBY_REQUESTS ? call->nearby_requests : call_borrow(call, count * sizeof *saved);
+    MPI_Request *saved = count <= NEARBY_REQUESTS ? call->nearby->requests : call_borrow(call, count * sizeof *saved);
     if (!saved || !need_statuses(call, completes == COMPLETES_ANY ? 1 : count)) {
         call->count = 0;
         return;
@@ -47,7 +47,7 @@ void before_completion(struct call *call)
     call->saved_requests = saved;
     store_lock();
     call->generation = requests.generation;
-    if (call->recorded && !call->row->polls)
+    if (call->path && !call->row->polls)
         say_what_is_awaited(call);
     store_unlock();
 }
@@ -88,7 +88,7 @@ static void trace_tests(const struct call *call)
     }
 }
 
-void after_completion(struct call *call)
+FLATTEN void after_completion(struct call *call)
 {
     int completed = completed_count(call);
     bool with_tests = call->row->polls && call->traced && group_enabled(GROUP_XREQTEST);

@@ -33,16 +33,13 @@ static const struct {
 
 static struct file *find(MPI_File handle)
 {
-    store_lock();
-    struct file *file = table_find(&files, KEY_OF(handle), NEWEST);
-    store_unlock();
-    return file;
+    return table_look_up(&files, KEY_OF(handle));
 }
 
 /* Fortran pads names with blanks, which MPI strips from both ends. */
 static const char *path_of(const struct call *call, char path[PATH_MAX])
 {
-    const char *start = call->path, *end = start + call->path_length;
+    const char *start = call->filename, *end = start + call->filename_length;
     while (call->fortran && start < end && *start == ' ')
         start++;
     while (call->fortran && start < end && end[-1] == ' ')
@@ -137,7 +134,7 @@ static void finish(const struct call *call, struct request *access)
 
 void after_access(struct call *call)
 {
-    struct file *file = call->recorded ? find(call->file) : NULL;
+    struct file *file = call->path ? find(call->file) : NULL;
     if (!file)
         return;
     const struct row *row = call->row;

@@ -1,6 +1,7 @@
 /* The functions that the tables of calls name, by the file that holds them. call.h gives their contract. */
 #pragma once
 
+#include "blocking.h"
 #include "call.h"
 
 /* lifecycle.c */
@@ -11,9 +12,8 @@ hook after_comm_derived, after_comm_dup, after_comm_create_group, after_comm_par
     before_comm_free, after_comm_free;
 
 /* message.c */
-hook before_send, after_send, before_recv, after_recv, after_sendrecv, after_isend, after_irecv, after_isendrecv,
-    after_isendrecv_replace, after_psend_init, after_precv_init, before_probe, after_poll, after_mprobe, before_mrecv,
-    after_mrecv, failed_mrecv;
+hook after_isend, after_irecv, after_isendrecv, after_isendrecv_replace, after_psend_init, after_precv_init, after_poll,
+    after_mprobe, before_mrecv, after_mrecv, failed_mrecv;
 
 /* request.c and completion.c */
 hook after_start, after_startall, before_cancel, before_request_free;

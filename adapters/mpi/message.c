@@ -1,4 +1,4 @@
-/* Point-to-point messages. */
+/* Point-to-point messages that take more than one call. */
 #include "account.h"
 #include "hooks.h"
 #include "request.h"
@@ -11,65 +11,6 @@ struct matched {
     struct entry entry;
     struct communicator *communicator;
 };
-
-static void look_up(struct call *call, int peer, int tag)
-{
-    call->communicator = communicator_find(call->comm);
-    if (call->recorded)
-        waiting_for(call->communicator, peer, tag);
-}
-
-/* For after the hooks that looked it up. */
-static struct communicator *communicator_used(struct call *call)
-{
-    if (unlikely(!call->communicator))
-        call->communicator = communicator_of(call->comm);
-    return call->communicator;
-}
-
-void before_send(struct call *call)
-{
-    look_up(call, call->dest, call->sendtag);
-}
-
-void before_probe(struct call *call)
-{
-    look_up(call, call->source, call->recvtag);
-}
-
-__attribute__((flatten)) void before_recv(struct call *call)
-{
-    look_up(call, call->source, call->recvtag);
-    need_statuses(call, 1);
-}
-
-void after_send(struct call *call)
-{
-    if (!call->recorded || !is_peer(communicator_used(call), call->dest))
-        return;
-    struct communicator *communicator = call->communicator;
-    uint64_t bytes = bytes_of(call->sendcount, call->sendtype);
-    account_message(call, world_rank_of(communicator, call->dest), bytes);
-    TRACE(call, MPI_SEND, begin, call->dest, handle_of(communicator), call->sendtag, bytes);
-}
-
-void after_recv(struct call *call)
-{
-    if (!call->recorded || call->source == MPI_PROC_NULL)
-        return;
-    MPI_Status status = status_at(call, 0);
-    if (!is_peer(communicator_used(call), status.MPI_SOURCE))
-        return;
-    uint64_t bytes = status_bytes(&status);
-    account_bytes(call, BYTES_RECEIVED, bytes);
-    TRACE(call, MPI_RECV, end, status.MPI_SOURCE, handle_of(call->communicator), status.MPI_TAG, bytes);
-}
-
-__attribute__((flatten)) void after_sendrecv(struct call *call)
-{
-    after_send(call);
-    after_recv(call);
-}
 
 static struct request request_on(struct communicator *communicator)
 {
@@ -98,14 +39,14 @@ static void add_receive(const struct call *call, struct request *request)
 }
 
 /* A request for MPI_PROC_NULL is kept too, with no operation: its handle may be one that complete sends share. */
-void after_isend(struct call *call)
+FLATTEN void after_isend(struct call *call)
 {
     struct request request = request_on(communicator_of(call->comm));
     add_send(call, &request);
     request_open(call, &request);
 }
 
-void after_irecv(struct call *call)
+FLATTEN void after_irecv(struct call *call)
 {
     struct request request = request_on(communicator_of(call->comm));
     add_receive(call, &request);
@@ -190,6 +131,13 @@ void before_mrecv(struct call *call)
         need_statuses(call, 1);
 }
 
+static void release_matched(const struct call *call)
+{
+    store_lock();
+    communicator_release(call->communicator);
+    store_unlock();
+}
+
 void after_mrecv(struct call *call)
 {
     if (call->row->mode == BLOCKING) {
@@ -199,10 +147,10 @@ void after_mrecv(struct call *call)
         add_receive(call, &request);
         request_open(call, &request);
     }
-    communicator_release(call->communicator);
+    release_matched(call);
 }
 
 void failed_mrecv(struct call *call)
 {
-    communicator_release(call->communicator);
+    release_matched(call);
 }

@@ -4,19 +4,20 @@
 #include "hooks.h"
 #include "status.h"
 
-#include <stdatomic.h>
-
 struct table requests;
 
 uint64_t new_operation_id(void)
 {
-    static _Atomic uint64_t last;
-    return atomic_fetch_add_explicit(&last, 2, memory_order_relaxed) + 2;
+    static uint64_t last;
+    store_lock();
+    uint64_t id = last += 2;
+    store_unlock();
+    return id;
 }
 
 static void start(const struct call *call, struct request *request)
 {
-    request->active = call->recorded;
+    request->active = call->path;
     request->cancelling = false;
     if (request->operations & OPERATION_SEND)
         account_message(call, world_rank_of(request->communicator, request->dest), request->traffic.sent);
@@ -35,7 +36,7 @@ static void start(const struct call *call, struct request *request)
         TRACE(call, MPI_ICOLLECTIVE_REQUEST, begin, request->id);
 }
 
-void request_open(const struct call *call, const struct request *request)
+FLATTEN void request_open(const struct call *call, const struct request *request)
 {
     MPI_Request handle = request_at(call, 0);
     store_lock();
@@ -51,13 +52,6 @@ void request_open(const struct call *call, const struct request *request)
         pool_give(kept, sizeof *kept);
     }
     store_unlock();
-}
-
-void request_forget(struct request *request)
-{
-    table_remove(&requests, &request->entry);
-    communicator_release(request->communicator);
-    pool_give(request, sizeof *request);
 }
 
 static void complete_receive(const struct call *call, const struct request *request, const MPI_Status *status)
@@ -114,7 +108,7 @@ static struct request *find(const struct call *call, int index)
     return call->requests ? table_find(&requests, KEY_OF(request_at(call, index)), NEWEST) : NULL;
 }
 
-void after_startall(struct call *call)
+FLATTEN void after_startall(struct call *call)
 {
     store_lock();
     for (int i = 0; i < call->count; i++) {

@@ -36,6 +36,12 @@ uint64_t new_operation_id(void);
 void request_open(const struct call *call, const struct request *request);
 
 /* For the rest the caller holds the lock. */
-extern struct table requests;
+extern INTERNAL struct table requests;
 void request_complete(const struct call *call, struct request *request, const MPI_Status *status);
-void request_forget(struct request *request);
+
+static inline void request_forget(struct request *request)
+{
+    table_remove(&requests, &request->entry);
+    communicator_release(request->communicator);
+    pool_give(request, sizeof *request);
+}

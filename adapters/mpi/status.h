@@ -12,7 +12,7 @@ static inline bool need_statuses(struct call *call, int count)
     /* In C, both families give MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE the same value. */
     if (call->fortran ? !is_fortran_ignored_status(call->statuses) : call->statuses != MPI_STATUS_IGNORE)
         return true;
-    MPI_Status *own = count <= NEARBY_REQUESTS ? call->nearby_statuses : call_borrow(call, count * sizeof *own);
+    MPI_Status *own = count <= NEARBY_REQUESTS ? call->nearby->statuses : call_borrow(call, count * sizeof *own);
     if (own) {
         own->MPI_SOURCE = MPI_PROC_NULL;
         call->statuses = own;

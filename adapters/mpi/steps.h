@@ -17,16 +17,12 @@
 /* Of a thread's run of failed polls, the trace keeps the first few, and then each whose number is a power of two. */
 enum { POLLS_ALWAYS_TRACED = 8 };
 
-struct caller_state {
-    uint64_t failed_polls;
-};
-
-extern INSTR_THREAD_LOCAL struct caller_state caller_state;
+extern INSTR_THREAD_LOCAL uint64_t failed_polls;
 extern INTERNAL _Atomic(instr_region) call_regions[CALL_ID_COUNT];
 extern INTERNAL bool calls_are_traced;
 
-instr_region call_region_slow(enum call_id id);
-void call_repay(struct call *call);
+RARE instr_region call_region_slow(enum call_id id);
+RARE void loans_repay(struct loan *loans);
 
 static ALWAYS_INLINE void inline_begin(struct call *call, const struct row *row, enum call_id id, bool fortran,
                                        const void *caller)
@@ -42,24 +38,25 @@ static ALWAYS_INLINE void inline_begin(struct call *call, const struct row *row,
     instr_region region = atomic_load_explicit(&call_regions[id], memory_order_acquire);
     if (unlikely(!region))
         region = call_region_slow(id);
+    if (row->polls && failed_polls >= POLLS_ALWAYS_TRACED)
+        instr_trace_mark();
+    struct instr_visit visit = likely(region) ? instr_call_enter(region) : (struct instr_visit){0};
     call->row = row;
     call->region = region;
+    call->path = visit.path;
+    call->begin = visit.begin;
+    call->traced = (visit.path != NULL) & calls_are_traced;
     call->caller = caller;
     call->fortran = fortran;
     call->fruitless = false;
     call->loans = NULL;
-    if (unlikely(caller_state.failed_polls >= POLLS_ALWAYS_TRACED))
-        instr_trace_mark();
-    call->begin = likely(region) ? instr_now() : 0;
-    call->recorded = likely(region) && instr_enter(region, call->begin);
-    call->traced = call->recorded & calls_are_traced;
     if (row->before)
         row->before(call);
 }
 
-static inline void thin_out_polls(const struct call *call)
+static inline void thin_out_polls(const struct call *call, const struct row *row)
 {
-    uint64_t count = caller_state.failed_polls = call->fruitless && !call->nested ? caller_state.failed_polls + 1 : 0;
+    uint64_t count = failed_polls = row->polls && call->fruitless && !call->nested ? failed_polls + 1 : 0;
     if (unlikely(count > POLLS_ALWAYS_TRACED) && count & (count - 1))
         instr_trace_rewind();
 }
@@ -69,9 +66,7 @@ static ALWAYS_INLINE int inline_end(struct call *call, const struct row *row, in
     if (unlikely(!call->row))
         return result;
     call->result = result;
-    call->site = NULL;
-    call->end = 0;
-    if (likely(call->recorded)) {
+    if (likely(call->path)) {
         call->end = instr_now();
         account_visit(call);
     }
@@ -79,12 +74,12 @@ static ALWAYS_INLINE int inline_end(struct call *call, const struct row *row, in
         row->after(call);
     if (unlikely(result != MPI_SUCCESS) && row->failed)
         row->failed(call);
-    if (likely(call->recorded))
-        instr_leave(call->region, call->end);
+    if (likely(call->path))
+        instr_call_leave(call->path, call->end);
     if (call->traced)
-        thin_out_polls(call);
+        thin_out_polls(call, row);
     if (unlikely(call->loans))
-        call_repay(call);
+        loans_repay(call->loans);
     instr_inside_mpi = call->nested;
     return result;
 }

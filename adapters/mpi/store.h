@@ -6,11 +6,12 @@
 #pragma once
 
 #include "adapter.h"
+#include "hot.h"
 
 #include <pthread.h>
 
-extern bool store_is_shared;
-extern pthread_mutex_t store_mutex;
+extern INTERNAL bool store_is_shared;
+extern INTERNAL pthread_mutex_t store_mutex;
 
 static inline void store_lock(void)
 {
@@ -24,9 +25,37 @@ static inline void store_unlock(void)
         pthread_mutex_unlock(&store_mutex);
 }
 
-/* Memory that is not zeroed, or NULL. These two lock by themselves. */
-void *pool_take(size_t size);
-void pool_give(void *memory, size_t size);
+/* One list of free blocks for each power of two. */
+extern INTERNAL struct block {
+    struct block *next;
+} * free_blocks[64];
+
+RARE bool pool_refill(unsigned bits);
+
+static inline unsigned pool_bits(size_t size)
+{
+    return size <= 16 ? 4 : 64 - __builtin_clzll(size - 1);
+}
+
+/* Memory that is not zeroed, or NULL. For these two the caller holds the lock. */
+static inline void *pool_take(size_t size)
+{
+    unsigned bits = pool_bits(size);
+    if (unlikely(!free_blocks[bits]) && !pool_refill(bits))
+        return NULL;
+    struct block *block = free_blocks[bits];
+    free_blocks[bits] = block->next;
+    return block;
+}
+
+static inline void pool_give(void *memory, size_t size)
+{
+    struct block *block = memory, **list = &free_blocks[pool_bits(size)];
+    if (!block)
+        return;
+    block->next = *list;
+    *list = block;
+}
 
 /* The first member of a record. Several records may have one key: libraries share handles among complete requests, and
  * give a freed handle to one thread before another has removed its record. */
@@ -47,11 +76,68 @@ struct table {
 
 #define NEWEST UINT64_MAX
 
-bool table_add(struct table *table, struct entry *entry, uint64_t key);
+RARE void table_grow(struct table *table);
+
+static inline uint64_t table_scramble(uint64_t key)
+{
+    return key * 0x9e3779b97f4a7c15;
+}
+
+/* The link that leads to the newest entry of `key`, or that ends its bucket. */
+static inline struct entry **table_link(const struct table *table, uint64_t key)
+{
+    struct entry **link = &table->buckets[table_scramble(key) >> (64 - table->bits)];
+    while (*link && (*link)->key != key)
+        link = &(*link)->next;
+    return link;
+}
+
+static inline bool table_add(struct table *table, struct entry *entry, uint64_t key)
+{
+    if (unlikely(!table->buckets || table->keys >> table->bits))
+        table_grow(table);
+    if (unlikely(!table->buckets))
+        return false;
+    struct entry **link = table_link(table, key), *older = *link;
+    *entry = (struct entry){key, ++table->generation, older ? older->next : NULL, older};
+    *link = entry;
+    table->keys += !older;
+    return true;
+}
 
 /* The newest record of `key` that the table had at `generation`, or NULL. */
-void *table_find(const struct table *table, uint64_t key, uint64_t generation);
-void table_remove(struct table *table, struct entry *entry);
+static inline void *table_find(const struct table *table, uint64_t key, uint64_t generation)
+{
+    struct entry *entry = table->keys ? *table_link(table, key) : NULL;
+    while (entry && entry->generation > generation)
+        entry = entry->older;
+    return entry;
+}
+
+static inline void table_remove(struct table *table, struct entry *entry)
+{
+    struct entry **link = table_link(table, entry->key);
+    if (*link != entry) {
+        while (*link != entry)
+            link = &(*link)->older;
+        *link = entry->older;
+    } else if (entry->older) {
+        entry->older->next = entry->next;
+        *link = entry->older;
+    } else {
+        *link = entry->next;
+        table->keys--;
+    }
+}
+
+/* The newest record of `key`, or NULL. This one locks by itself. */
+static inline void *table_look_up(const struct table *table, uint64_t key)
+{
+    store_lock();
+    void *record = table_find(table, key, NEWEST);
+    store_unlock();
+    return record;
+}
 
 /* How often this was called before with the same three values. */
 uint32_t count_occurrence(uint32_t first, uint32_t second, uint64_t third);

@@ -16,10 +16,7 @@ static size_t size_of_window(int targets)
 
 struct window *window_find(MPI_Win win)
 {
-    store_lock();
-    struct window *window = table_find(&windows, KEY_OF(win), NEWEST);
-    store_unlock();
-    return window;
+    return table_look_up(&windows, KEY_OF(win));
 }
 
 void after_win_create(struct call *call)

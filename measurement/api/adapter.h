@@ -79,7 +79,17 @@ INSTR_EXPORT bool instr_enter(instr_region region, uint64_t time);
 /* Ends the innermost open visit of `region`, with all that is open inside it. Does nothing if there is none. */
 INSTR_EXPORT void instr_leave(instr_region region, uint64_t time);
 
-/* The same for a region whose end was not seen when it came. What is open inside it goes on. */
+/* A cheaper pair, for the calls that an adapter wraps. The first reads the clock itself, and gives the calling thread's
+ * call path of the visit, or NULL if it is not recorded. The second is for that thread and path. */
+typedef struct node *instr_path;
+struct instr_visit {
+    instr_path path;
+    uint64_t begin;
+};
+INSTR_EXPORT struct instr_visit instr_call_enter(instr_region region);
+INSTR_EXPORT void instr_call_leave(instr_path path, uint64_t time);
+
+/* As instr_leave, for a region whose end was not seen when it came. What is open inside it goes on. */
 INSTR_EXPORT void instr_leave_alone(instr_region region, uint64_t time);
 
 /* For regions whose begin and end the user places. What is open inside one that ends goes on, with a warning. */
@@ -133,6 +143,9 @@ INSTR_EXPORT void instr_metric_add(instr_metric metric, union value value);
 /* Where the innermost open visit's call path keeps its count, or NULL. It never moves, and any thread may change it
  * atomically, provided that the metric is changed in no other way. */
 INSTR_EXPORT uint64_t *instr_metric_place(instr_metric metric);
+
+/* The same for a path of the calling thread. If no other thread changes the count, a plain addition will do. */
+INSTR_EXPORT uint64_t *instr_metric_place_at(instr_path path, instr_metric metric);
 
 /* ---- Calls of libc, which the program shares with MPI, OpenMP and the measurement ---- */
 
@@ -234,7 +247,6 @@ INSTR_EXPORT void instr_trace_rewind(void);
 /* ---- Threads ---- */
 
 typedef struct location *instr_thread;
-typedef struct node *instr_path;
 
 /* The calling thread. `paradigm` names it, if this is the first that the core sees of it. */
 INSTR_EXPORT instr_thread instr_thread_self(enum paradigm paradigm);

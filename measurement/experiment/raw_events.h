@@ -3,8 +3,9 @@
  *
  *   ENTER   16 bits region, 14 bits delay
  *   LEAVE   30 bits delay
- *   NARROW  8 bits event, 4 bits count, 18 bits delay; then a word for each field
- *   WIDE    8 bits event, 4 bits count; then two words for the time and for each field
+ *   NARROW  7 bits event, 1 bit RAW_HALVES, 4 bits count, 18 bits delay; then a word for each field, but with
+ *           RAW_HALVES only half a word for each of the first four
+ *   WIDE    7 bits event, 1 bit unused, 4 bits count; then two words for the time and for each field
  */
 #pragma once
 
@@ -16,31 +17,48 @@
 enum raw_form { RAW_WIDE, RAW_ENTER, RAW_LEAVE, RAW_NARROW };
 enum { RAW_MOST_FIELDS = 8, RAW_LONGEST = 4 + 8 * (1 + RAW_MOST_FIELDS) /* bytes */ };
 enum { RAW_ENTER_REGIONS = 1 << 16, RAW_ENTER_SHIFT = 18, RAW_LEAVE_SHIFT = 2 /* of the delays */ };
+enum { RAW_HALVES = 1 << 9 };
+_Static_assert(EVENT_COUNT <= RAW_HALVES >> 2, "an event's code has 7 bits");
+
+typedef uint16_t __attribute__((may_alias)) raw_half;
 
 static inline uint32_t raw_header(enum event event, size_t count)
 {
     return (uint32_t)count << 10 | (uint32_t)event << 2;
 }
 
-/* Writes 1 + `count` words. False if the event does not fit that form. */
-static inline bool raw_write_narrow(uint32_t *next, enum event event, uint64_t delay, const uint64_t *fields,
-                                    size_t count)
+/* In the narrow form. Gives the word after the event, or NULL if it does not fit that form. */
+static inline __attribute__((always_inline)) uint32_t *
+raw_write_briefly(uint32_t *next, enum event event, uint64_t delay, const uint64_t *fields, size_t count)
 {
-    uint64_t all_fields = 0;
-    *next = (uint32_t)delay << 14 | raw_header(event, count) | RAW_NARROW;
-    for (size_t i = 0; i < count; i++) {
-        all_fields |= fields[i];
-        next[1 + i] = (uint32_t)fields[i];
+    if (delay >> 18)
+        return NULL;
+    uint32_t header = (uint32_t)delay << 14 | raw_header(event, count) | RAW_NARROW;
+    size_t i = 0;
+    if (count >= 4 && (fields[0] | fields[1] | fields[2] | fields[3]) <= UINT16_MAX) {
+        *next++ = header | RAW_HALVES;
+#pragma GCC unroll 4
+        for (; i < 4; i++)
+            ((raw_half *)next)[i] = (uint16_t)fields[i];
+        next += 2;
+    } else {
+        *next++ = header;
     }
-    return !(delay >> 18 | all_fields >> 32);
+    for (; i < count; i++) {
+        if (fields[i] >> 32)
+            return NULL;
+        *next++ = (uint32_t)fields[i];
+    }
+    return next;
 }
 
 /* Gives the word after the event. */
 static inline uint32_t *raw_write(uint32_t *next, enum event event, uint64_t time, uint64_t delay,
                                   const uint64_t *fields, size_t count)
 {
-    if (raw_write_narrow(next, event, delay, fields, count))
-        return next + 1 + count;
+    uint32_t *after = raw_write_briefly(next, event, delay, fields, count);
+    if (after)
+        return after;
     *next = raw_header(event, count) | RAW_WIDE;
     memcpy(next + 1, &time, sizeof time);
     for (size_t i = 0; i < count; i++)
@@ -69,15 +87,19 @@ static inline const uint32_t *raw_read(const uint32_t *next, const uint32_t *end
         raw->time += word >> RAW_LEAVE_SHIFT;
         return next;
     }
-    size_t count = word >> 10 & 0xf, size = (word & 3) == RAW_NARROW ? count : 2 + 2 * count;
-    raw->event = word >> 2 & 0xff;
-    if (count > RAW_MOST_FIELDS || raw->event >= EVENT_COUNT || size > (size_t)(end - next))
+    size_t count = word >> 10 & 0xf, halves = word & RAW_HALVES ? 4 : 0;
+    size_t size = (word & 3) == RAW_NARROW ? count - halves / 2 : 2 + 2 * count;
+    raw->event = word >> 2 & 0x7f;
+    if (count > RAW_MOST_FIELDS || count < halves || raw->event >= EVENT_COUNT || size > (size_t)(end - next))
         return NULL;
     memset(raw->fields, 0, sizeof raw->fields);
     if ((word & 3) == RAW_NARROW) {
         raw->time += word >> 14;
-        for (size_t i = 0; i < count; i++)
-            raw->fields[i] = next[i];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < halves; i++)
+            raw->fields[i] = ((const raw_half *)next)[i];
+        for (size_t i = halves; i < count; i++)
+            raw->fields[i] = next[i - halves / 2];
     } else {
         memcpy(&raw->time, next, sizeof raw->time);
         memcpy(raw->fields, next + 2, count * sizeof raw->fields[0]);

@@ -80,7 +80,7 @@ uint64_t *metric_count_at(struct node *node, struct metric *metric)
     return entry ? &entry->value.count : NULL;
 }
 
-__attribute__((noinline)) static void add_any_value(instr_metric metric, union value value)
+void instr_metric_add(instr_metric metric, union value value)
 {
     struct location *self = location_self();
     if (unlikely(!self || !metric || !peek(locations_recording)))
@@ -100,15 +100,7 @@ uint64_t *instr_metric_place(instr_metric metric)
     return self && metric ? metric_count_at(self->top, metric) : NULL;
 }
 
-/* Every MPI message comes this way, with a count for a call path that has one already. */
-void instr_metric_add(instr_metric metric, union value value)
+uint64_t *instr_metric_place_at(instr_path path, instr_metric metric)
 {
-    const struct node *top = current_location->top;
-    struct node_value *entry = likely(top) ? top->values : NULL;
-    while (entry && entry->metric != metric)
-        entry = entry->next;
-    if (likely(entry && metric->type == VALUE_UNSIGNED && !metric->is_traced && peek(locations_recording)))
-        poke(entry->value.count, entry->value.count + value.count);
-    else
-        add_any_value(metric, value);
+    return metric ? metric_count_at(path, metric) : NULL;
 }

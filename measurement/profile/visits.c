@@ -186,6 +186,45 @@ void instr_leave(instr_region region, uint64_t time)
         leave_slow(region, time);
 }
 
+__attribute__((noinline)) static struct instr_visit call_enter_slow(instr_region region)
+{
+    uint64_t now = clock_now();
+    return (struct instr_visit){enter_slow(region, now) ? current_location->top : NULL, now};
+}
+
+__attribute__((noinline)) static struct instr_visit trace_enter_slow(struct location *self, struct instr_visit visit)
+{
+    stream_enter_slow(&self->stream, visit.path->region_id, visit.begin);
+    return visit;
+}
+
+struct instr_visit instr_call_enter(instr_region region)
+{
+    struct location *self = current_location;
+    enum mode mode = peek(self->mode);
+    struct node *node = likely(mode != MODE_CAREFUL && region) ? tree_find(self, self->top, region->key) : NULL;
+    if (unlikely(!node))
+        return call_enter_slow(region);
+    struct instr_visit visit = {node, read_counter()};
+    node_open(self, node, visit.begin);
+    if (mode == MODE_TRACE && unlikely(!stream_put_enter(&self->stream, node->region_id, visit.begin)))
+        return trace_enter_slow(self, visit);
+    return visit;
+}
+
+void instr_call_leave(instr_path path, uint64_t time)
+{
+    struct location *self = current_location;
+    enum mode mode = peek(self->mode);
+    if (unlikely(mode == MODE_CAREFUL || self->top != path)) {
+        leave_slow(path->region, time);
+        return;
+    }
+    node_close(self, path, time);
+    if (mode == MODE_TRACE)
+        stream_leave(&self->stream, time);
+}
+
 /* The visit moves to a sibling. What it has called so far stays behind, and so must the time for that. */
 void instr_parameter(const char *name, enum parameter_type type, const char *value)
 {

@@ -190,30 +190,49 @@ void stream_leave_slow(struct stream *stream, uint64_t time)
 
 __attribute__((noinline)) static void trace_slow(enum event event, uint64_t time, const uint64_t *fields, size_t count)
 {
-    struct location *self = location_self();
+    struct location *self = settings.tracing ? location_self() : NULL;
     if (self)
         stream_append(&self->stream, event, time, fields, count);
 }
 
 /* A stream has room only in a traced run, on a thread that is measured. */
-void instr_trace(enum event event, uint64_t time, const uint64_t *fields, size_t count)
+static inline __attribute__((always_inline)) void trace(enum event event, uint64_t time, const uint64_t *fields,
+                                                        size_t count)
 {
     struct stream *stream = &current_location->stream;
     if (likely(stream->next && !peek(stream->is_busy) && !peek(stream->has_deferred))) {
         stream_set_busy(stream, true);
         uint32_t *next = stream->next;
-        bool fits = (uintptr_t)stream->end - (uintptr_t)next >= RAW_LONGEST &&
-                    raw_write_narrow(next, event, time - stream->time, fields, count);
-        if (likely(fits)) {
+        uint32_t *after = likely((uintptr_t)stream->end - (uintptr_t)next >= RAW_LONGEST)
+                              ? raw_write_briefly(next, event, time - stream->time, fields, count)
+                              : NULL;
+        if (likely(after)) {
             stream->time = time;
-            publish(stream->next, next + 1 + count);
+            publish(stream->next, after);
+            stream_set_busy(stream, false);
+            return;
         }
         stream_set_busy(stream, false);
-        if (likely(fits))
-            return;
     }
-    if (settings.tracing)
-        trace_slow(event, time, fields, count);
+    trace_slow(event, time, fields, count);
+}
+
+__attribute__((noinline)) static void trace_any(enum event event, uint64_t time, const uint64_t *fields, size_t count)
+{
+    trace(event, time, fields, count);
+}
+
+/* The counts that messages and their requests have get code without loops. */
+void instr_trace(enum event event, uint64_t time, const uint64_t *fields, size_t count)
+{
+    if (count == 4)
+        trace(event, time, fields, 4);
+    else if (count == 5)
+        trace(event, time, fields, 5);
+    else if (count == 1)
+        trace(event, time, fields, 1);
+    else
+        trace_any(event, time, fields, count);
 }
 
 void instr_trace_mark(void)

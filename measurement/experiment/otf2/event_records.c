@@ -1,6 +1,8 @@
 #include "event_records.h"
 
-enum field_type { NONE, NUMBER, PARADIGM, COLLECTIVE, GROUP, COMMUNICATOR, WINDOW, FILE_HANDLE, REGION, METRIC };
+#include <endian.h>
+
+enum field_type { NONE, NUMBER = NONE, PARADIGM, COLLECTIVE, GROUP, COMMUNICATOR, WINDOW, FILE_HANDLE, REGION, METRIC };
 
 #define FILE FILE_HANDLE
 static const unsigned char field_types[EVENT_COUNT][RAW_MOST_FIELDS] = {
@@ -21,7 +23,7 @@ _Static_assert(TARGET_ALL == OTF2_UNDEFINED_UINT32 && (int)SYNC_PROCESS == OTF2_
                    (int)WHENCE_CURRENT == OTF2_IO_SEEK_FROM_CURRENT && (int)WHENCE_END == OTF2_IO_SEEK_FROM_END,
                "so do targets, levels of synchronisation and origins of seeks");
 
-static bool translate_handle(const struct event_source *source, enum kind kind, uint64_t *field)
+static inline bool translate_handle(const struct event_source *source, enum kind kind, uint64_t *field)
 {
     const struct member *member = source->member;
     if (*field - 1 >= member->handles.count || member->handles.items[*field - 1].kind != kind)
@@ -63,12 +65,19 @@ static bool translate(const struct event_source *source, enum field_type type, u
     }
 }
 
+/* Most fields are numbers, which one look at all eight types passes over. */
 bool event_translate(const struct event_source *source, struct raw_event *raw)
 {
     const unsigned char *types = field_types[raw->event];
-    for (size_t i = 0; i < RAW_MOST_FIELDS && types[i] != NONE; i++)
+    uint64_t left;
+    _Static_assert(sizeof left == sizeof field_types[0], "a byte for each field");
+    memcpy(&left, types, sizeof left);
+    for (left = le64toh(left); left;) {
+        unsigned i = (unsigned)__builtin_ctzll(left) / 8;
         if (!translate(source, types[i], &raw->fields[i]))
             return false;
+        left &= ~(UINT64_C(0xff) << 8 * i);
+    }
     return true;
 }
 
@@ -132,6 +141,25 @@ static OTF2_ErrorCode write_access(OTF2_EvtWriter *writer, uint64_t time, const 
     return result;
 }
 
+__attribute__((noinline)) static OTF2_ErrorCode write_composed(OTF2_EvtWriter *writer,
+                                                               const struct event_source *source,
+                                                               const struct raw_event *translated, uint64_t time)
+{
+    const uint64_t *field = translated->fields;
+    switch (translated->event) {
+    case EVENT_IO_OPEN:
+        return write_open(writer, time, field[0], field[1]);
+    case EVENT_IO_BEGIN:
+        return write_access(writer, time, field);
+    case EVENT_PARAMETER:
+        return write_parameter(writer, source, time, &source->member->regions.items[field[0]]);
+    case EVENT_METRIC:
+        return write_metric(writer, source, time, source->member->metrics.items[field[0]], field[1]);
+    default:
+        return OTF2_SUCCESS;
+    }
+}
+
 /* Most records take the event's fields as they come. */
 #define RECORD(name, Record, ...) \
     case EVENT_##name:            \
@@ -190,16 +218,7 @@ OTF2_ErrorCode event_write(OTF2_EvtWriter *writer, const struct event_source *so
         RECORD(THREAD_WAIT, ThreadWait, field[0], field[1]);
         RECORD(LOCK_ACQUIRE, ThreadAcquireLock, field[0], field[1], field[2]);
         RECORD(LOCK_RELEASE, ThreadReleaseLock, field[0], field[1], field[2]);
-    case EVENT_IO_OPEN:
-        return write_open(writer, time, field[0], field[1]);
-    case EVENT_IO_BEGIN:
-        return write_access(writer, time, field);
-    case EVENT_PARAMETER:
-        return write_parameter(writer, source, time, &source->member->regions.items[field[0]]);
-    case EVENT_METRIC:
-        return write_metric(writer, source, time, source->member->metrics.items[field[0]], field[1]);
     default:
-        break;
+        return write_composed(writer, source, translated, time);
     }
-    return OTF2_SUCCESS;
 }

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WORDS_AT_ONCE = 64 << 10 };
+enum { WORDS_AT_ONCE = 16 << 10, FRACTION_BITS = 48 };
 
 /* An event that a later one must close: ENTER, THREAD_FORK, TEAM_BEGIN or THREAD_BEGIN. */
 struct opening {
@@ -23,30 +23,32 @@ struct conversion {
     size_t region_count;
     ARRAY(struct opening) open;
     struct contexts *contexts; /* under unwinding, where they take the place of Enter and Leave */
-    double nanoseconds_per_tick;
-    uint64_t time; /* of the last event */
+    uint64_t first_tick, first_time, last_time;
+    int64_t tick_length; /* in nanoseconds, with FRACTION_BITS */
+    uint64_t time;       /* of the last event */
     bool failed;
 };
 
 /* OTF2 refuses a time that falls, and all must lie within the run. */
 static inline uint64_t advance_to(struct conversion *conversion, uint64_t tick)
 {
-    const struct snapshot_process *facts = &conversion->source->member->facts;
-    tick = tick < facts->first_tick ? facts->first_tick : tick < facts->last_tick ? tick : facts->last_tick;
-    uint64_t time = facts->first_time +
-                    (uint64_t)(int64_t)((double)(int64_t)(tick - facts->first_tick) * conversion->nanoseconds_per_tick);
-    conversion->time = time > conversion->time ? time : conversion->time;
-    return conversion->time;
+    __int128 elapsed = (__int128)(int64_t)(tick - conversion->first_tick) * conversion->tick_length;
+    uint64_t time = conversion->first_time + (uint64_t)(elapsed >> FRACTION_BITS);
+    if (__builtin_expect(time < conversion->time || time > conversion->last_time, false))
+        time = (int64_t)(time - conversion->time) < 0 ? conversion->time : conversion->last_time;
+    return conversion->time = time;
 }
 
 static inline void check(struct conversion *conversion, OTF2_ErrorCode result)
 {
-    conversion->failed |= result != OTF2_SUCCESS;
+    if (__builtin_expect(result != OTF2_SUCCESS, false))
+        conversion->failed = true;
 }
 
 static inline void remember(struct conversion *conversion, enum event event, uint32_t subject)
 {
-    conversion->failed |= !ARRAY_PUSH(&conversion->open, (struct opening){event, subject});
+    if (!ARRAY_PUSH(&conversion->open, (struct opening){event, subject}))
+        conversion->failed = true;
 }
 
 /* Takes the innermost opening of this kind off the stack. */
@@ -54,6 +56,10 @@ static inline bool recall(struct conversion *conversion, enum event event, uint3
 {
     struct opening *open = conversion->open.items;
     size_t depth = conversion->open.count;
+    if (__builtin_expect(depth && open[depth - 1].event == event, true)) {
+        *subject = open[--conversion->open.count].subject;
+        return true;
+    }
     while (depth && open[depth - 1].event != event)
         depth--;
     if (!depth)
@@ -96,21 +102,33 @@ static void convert_other(struct conversion *conversion, struct raw_event *raw, 
     check(conversion, event_write(conversion->writer, conversion->source, raw, time));
 }
 
-/* Gives the first word that it could not use. */
-static const uint32_t *convert_words(struct conversion *conversion, struct raw_event *raw, const uint32_t *next,
-                                     const uint32_t *end)
+/* These two give the first word that they could not use. */
+__attribute__((flatten)) static const uint32_t *convert_words(struct conversion *conversion, uint64_t *tick,
+                                                              const uint32_t *next, const uint32_t *end)
 {
-    for (const uint32_t *after; next < end && (after = raw_read(next, end, raw)); next = after) {
-        uint64_t time = advance_to(conversion, raw->time);
-        if (conversion->contexts && (contexts_take(conversion->contexts, raw, time) || !conversion->writer))
-            continue;
-        if (raw->event == EVENT_ENTER)
-            enter(conversion, raw->fields[0], time);
-        else if (raw->event == EVENT_LEAVE)
-            leave(conversion, time);
+    struct raw_event raw = {.time = *tick};
+    for (const uint32_t *after; next < end && (after = raw_read(next, end, &raw)); next = after) {
+        if (raw.event == EVENT_ENTER)
+            enter(conversion, raw.fields[0], advance_to(conversion, raw.time));
+        else if (raw.event == EVENT_LEAVE)
+            leave(conversion, advance_to(conversion, raw.time));
         else
-            convert_other(conversion, raw, time);
+            convert_other(conversion, &raw, advance_to(conversion, raw.time));
     }
+    *tick = raw.time;
+    return next;
+}
+
+static const uint32_t *convert_words_to_contexts(struct conversion *conversion, uint64_t *tick, const uint32_t *next,
+                                                 const uint32_t *end)
+{
+    struct raw_event raw = {.time = *tick};
+    for (const uint32_t *after; next < end && (after = raw_read(next, end, &raw)); next = after) {
+        uint64_t time = advance_to(conversion, raw.time);
+        if (!contexts_take(conversion->contexts, &raw, time) && conversion->writer)
+            convert_other(conversion, &raw, time);
+    }
+    *tick = raw.time;
     return next;
 }
 
@@ -119,14 +137,16 @@ static void convert_file(struct conversion *conversion, FILE *file, uint64_t wor
 {
     uint32_t *words = malloc(WORDS_AT_ONCE * sizeof *words);
     conversion->failed |= !words;
-    struct raw_event raw = {0};
+    uint64_t tick = 0;
     for (size_t kept = 0; words && !conversion->failed && kept * sizeof *words < RAW_LONGEST;) {
         size_t wanted = words_left < WORDS_AT_ONCE - kept ? words_left : WORDS_AT_ONCE - kept;
         size_t read = fread(words + kept, sizeof *words, wanted, file);
         if (!read)
             break;
         words_left -= read;
-        const uint32_t *end = words + kept + read, *rest = convert_words(conversion, &raw, words, end);
+        const uint32_t *end = words + kept + read;
+        const uint32_t *rest =
+            (conversion->contexts ? convert_words_to_contexts : convert_words)(conversion, &tick, words, end);
         kept = (size_t)(end - rest);
         memmove(words, rest, kept * sizeof *words);
     }
@@ -214,7 +234,13 @@ bool trace_events_write(OTF2_EvtWriter *writer, const struct event_source *sourc
     const struct snapshot_process *facts = &member->facts;
     if (member->is_missing)
         return true;
-    struct conversion conversion = {.writer = writer, .source = source, .time = facts->first_time};
+    struct conversion conversion = {.writer = writer,
+                                    .source = source,
+                                    .first_tick = facts->first_tick,
+                                    .first_time = facts->first_time,
+                                    .last_time =
+                                        facts->last_time > facts->first_time ? facts->last_time : facts->first_time,
+                                    .time = facts->first_time};
     conversion.regions = calloc(member->regions.count + 1, sizeof *conversion.regions);
     if (!conversion.regions)
         return false;
@@ -222,8 +248,8 @@ bool trace_events_write(OTF2_EvtWriter *writer, const struct event_source *sourc
     for (size_t i = 0; i < member->regions.count; i++)
         conversion.regions[i] = mapped(&source->unified->ids, KIND_REGION, member->regions.items[i].region);
     if (facts->last_tick > facts->first_tick)
-        conversion.nanoseconds_per_tick =
-            (double)(facts->last_time - facts->first_time) / (double)(facts->last_tick - facts->first_tick);
+        conversion.tick_length = (int64_t)(((__int128)(conversion.last_time - facts->first_time) << FRACTION_BITS) /
+                                           (facts->last_tick - facts->first_tick));
     convert(&conversion);
     *extent = (struct event_extent){0, facts->first_time, conversion.time};
     check(&conversion, OTF2_EvtWriter_GetNumberOfEvents(writer, &extent->count));
