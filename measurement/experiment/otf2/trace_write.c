@@ -4,20 +4,23 @@
 #include "layout.h"
 #include "output.h"
 #include "trace_definitions.h"
-#include "trace_events.h"
+#include "trace_locations.h"
 
+#include <otf2/OTF2_Pthread_Locks.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* The library reports through one handler for the whole process, so this one is ours only while we write. */
 static struct problem first_error;
+static atomic_bool has_erred;
 
 static OTF2_ErrorCode note_error(void *data, const char *file, uint64_t line, const char *function, OTF2_ErrorCode code,
                                  const char *format, va_list arguments)
 {
     (void)data, (void)file, (void)line, (void)function, (void)format, (void)arguments;
-    if (code > OTF2_SUCCESS && !*first_error.text)
+    if (code > OTF2_SUCCESS && !atomic_exchange(&has_erred, true))
         fail(&first_error, "%s", OTF2_Error_GetDescription(code));
     return code;
 }
@@ -119,39 +122,13 @@ static OTF2_Archive *open_archive(const struct unified *unified, const struct tr
     OTF2_Archive *archive = OTF2_Archive_Open(directory, TRACE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
                                               definition_chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     bool is_open = archive && OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL) == OTF2_SUCCESS &&
-                   OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL) == OTF2_SUCCESS;
+                   OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL) == OTF2_SUCCESS &&
+ OTF2_Pthread_Archive_SetLockingCallbacks(archive, NULL) == OTF2_SUCCESS;
     if (all_agree(transport, is_open) &&
         OTF2_Archive_SetCollectiveCallbacks(archive, &collectives, (void *)transport, NULL, NULL) == OTF2_SUCCESS)
         return archive;
     /* Not closed: the library ends the process when asked to close an archive that it could not set up. */
     return NULL;
-}
-
-/* Readers want a file of local definitions, even an empty one. */
-static bool write_location(OTF2_Archive *archive, const struct event_source *source, struct writer *extents)
-{
-    OTF2_LocationRef location = location_reference(source->member->facts.rank, source->thread);
-    struct event_extent extent = {0};
-    OTF2_EvtWriter *events = OTF2_Archive_GetEvtWriter(archive, location);
-    bool written = events && trace_events_write(events, source, &extent);
-    written &= events && OTF2_Archive_CloseEvtWriter(archive, events) == OTF2_SUCCESS;
-    put_raw(extents, &extent, sizeof extent);
-    OTF2_DefWriter *definitions = written ? OTF2_Archive_GetDefWriter(archive, location) : NULL;
-    return definitions && OTF2_Archive_CloseDefWriter(archive, definitions) == OTF2_SUCCESS;
-}
-
-static bool write_locations(OTF2_Archive *archive, struct event_source source, struct writer *extents)
-{
-    bool written = OTF2_Archive_OpenEvtFiles(archive) == OTF2_SUCCESS;
-    written &= OTF2_Archive_OpenDefFiles(archive) == OTF2_SUCCESS;
-    for (size_t i = 0; written && i < source.part->members.count; i++) {
-        source.member = &source.part->members.items[i];
-        for (source.thread = 0; written && source.thread < source.member->threads.count; source.thread++)
-            written = write_location(archive, &source, extents);
-    }
-    written &= OTF2_Archive_CloseEvtFiles(archive) == OTF2_SUCCESS;
-    written &= OTF2_Archive_CloseDefFiles(archive) == OTF2_SUCCESS;
-    return written && !*first_error.text;
 }
 
 static void remove_trace(const char *directory)
@@ -171,14 +148,14 @@ static bool write_archive(struct part *part, const struct unified *unified, cons
     OTF2_Archive *archive = open_archive(unified, transport, directory);
     struct writer extents = {0};
     extents.failed |=
-        !archive || !write_locations(archive, (struct event_source){part, unified, directory, NULL, 0}, &extents);
+        !archive || !trace_locations_write(archive, (struct event_source){part, unified, directory, NULL, 0}, &extents) || has_erred;
     gather(transport, &extents);
     bool written = !extents.failed;
     if (written && !transport->rank)
         written = trace_definitions_write(archive, part, (const struct event_extent *)extents.bytes);
     free(extents.bytes);
     written &= archive && OTF2_Archive_Close(archive) == OTF2_SUCCESS;
-    return all_agree(transport, written && !*first_error.text);
+    return all_agree(transport, written && !has_erred);
 }
 
 bool trace_write(struct part *part, const struct unified *unified, const struct transport *transport,
@@ -186,7 +163,7 @@ bool trace_write(struct part *part, const struct unified *unified, const struct 
 {
     if (!transport->rank)
         remove_trace(directory);
-    *first_error.text = '\0';
+    has_erred = false;
     OTF2_ErrorCallback earlier_handler = OTF2_Error_RegisterCallback(note_error, NULL);
     bool written = write_archive(part, unified, transport, directory);
     OTF2_Error_RegisterCallback(earlier_handler, NULL);
@@ -194,5 +171,5 @@ bool trace_write(struct part *part, const struct unified *unified, const struct 
         return written;
     remove_trace(directory);
     return fail(problem, "cannot write the trace to '%s': %.200s. Its events are kept for instr-score --recover.",
-                directory, *first_error.text ? first_error.text : "a rank could not write its events");
+                directory, has_erred ? first_error.text : "a rank could not write its events");
 }

@@ -1,0 +1,52 @@
+#include "side_by_side.h"
+
+#include <dirent.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+
+enum { MOST_HELPERS = 63 };
+
+/* Not only the caller's: under OMP_PROC_BIND each thread has a CPU of its own. */
+static cpu_set_t cpus_of_process(void)
+{
+    cpu_set_t all = {0}, one;
+    DIR *threads = opendir("/proc/self/task");
+    for (const struct dirent *entry; threads && (entry = readdir(threads));) {
+        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (sched_getaffinity(thread, sizeof one, &one) == 0)
+            CPU_OR(&all, &all, &one);
+    }
+    if (threads)
+        closedir(threads);
+    return all;
+}
+
+static size_t start_helpers(pthread_t *helpers, void *(*work)(void *data), void *data, size_t most)
+{
+    cpu_set_t cpus = cpus_of_process();
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return 0;
+    pthread_attr_setaffinity_np(&attributes, sizeof cpus, &cpus);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    size_t count = 0;
+    while (count < MOST_HELPERS && count + 1 < most && count + 1 < (size_t)CPU_COUNT(&cpus) &&
+           pthread_create(&helpers[count], &attributes, work, data) == 0)
+        count++;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return count;
+}
+
+void side_by_side(void *(*work)(void *data), void *data, size_t most)
+{
+    pthread_t helpers[MOST_HELPERS];
+    size_t count = most > 1 ? start_helpers(helpers, work, data, most) : 0;
+    work(data);
+    while (count)
+        pthread_join(helpers[--count], NULL);
+}

@@ -1,0 +1,74 @@
+#include "trace_locations.h"
+
+#include "side_by_side.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* Of raw events: these take a few milliseconds, and a thread a tenth of one to start. */
+enum { BYTES_WORTH_A_THREAD = 512 << 10 };
+
+struct location_task {
+    struct event_source source;
+    struct event_extent extent;
+};
+
+struct tasks {
+    OTF2_Archive *archive;
+    ARRAY(struct location_task) all;
+    atomic_size_t next;
+    atomic_bool failed;
+};
+
+/* Readers want a file of local definitions, even an empty one. */
+static bool write_location(OTF2_Archive *archive, struct location_task *task)
+{
+    OTF2_LocationRef location = location_reference(task->source.member->facts.rank, task->source.thread);
+    OTF2_EvtWriter *events = OTF2_Archive_GetEvtWriter(archive, location);
+    bool written = events && trace_events_write(events, &task->source, &task->extent);
+    written &= events && OTF2_Archive_CloseEvtWriter(archive, events) == OTF2_SUCCESS;
+    OTF2_DefWriter *definitions = written ? OTF2_Archive_GetDefWriter(archive, location) : NULL;
+    return definitions && OTF2_Archive_CloseDefWriter(archive, definitions) == OTF2_SUCCESS;
+}
+
+static void *take_tasks(void *data)
+{
+    struct tasks *tasks = data;
+    for (size_t i; !tasks->failed && (i = tasks->next++) < tasks->all.count;)
+        if (!write_location(tasks->archive, &tasks->all.items[i]))
+            tasks->failed = true;
+    return NULL;
+}
+
+/* Gives the number of threads that they would keep busy. Calling contexts allow only one: to look them up changes the
+ * part's tables. */
+static size_t list_tasks(struct tasks *tasks, struct event_source source)
+{
+    size_t large = 0;
+    bool has_contexts = false;
+    for (size_t i = 0; i < source.part->members.count; i++) {
+        source.member = &source.part->members.items[i];
+        has_contexts |= source.member->facts.unwinding;
+        for (source.thread = 0; source.thread < source.member->threads.count; source.thread++) {
+            large += source.member->threads.items[source.thread].event_bytes >= BYTES_WORTH_A_THREAD;
+            if (!ARRAY_PUSH(&tasks->all, (struct location_task){.source = source}))
+                tasks->failed = true;
+        }
+    }
+    return has_contexts ? 1 : large;
+}
+
+bool trace_locations_write(OTF2_Archive *archive, struct event_source source, struct writer *extents)
+{
+    struct tasks tasks = {.archive = archive};
+    bool written = OTF2_Archive_OpenEvtFiles(archive) == OTF2_SUCCESS;
+    written &= OTF2_Archive_OpenDefFiles(archive) == OTF2_SUCCESS;
+    if (written)
+        side_by_side(take_tasks, &tasks, list_tasks(&tasks, source));
+    for (size_t i = 0; i < tasks.all.count; i++)
+        put_raw(extents, &tasks.all.items[i].extent, sizeof(struct event_extent));
+    free(tasks.all.items);
+    written &= OTF2_Archive_CloseEvtFiles(archive) == OTF2_SUCCESS;
+    written &= OTF2_Archive_CloseDefFiles(archive) == OTF2_SUCCESS;
+    return written && !tasks.failed;
+}
