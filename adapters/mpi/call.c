@@ -56,11 +56,13 @@ bool group_enabled(enum group group)
 instr_region call_region_slow(enum call_id id)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    /* Or before the core's, as that of Open MPI's C++ library does. There are no settings yet. */
+    const struct row *row = &rows[id];
+    /* Or before the core's. Open MPI's C++ library does, but only to ask whether MPI has been started. */
+    if (row->starts_mpi)
+        instr_start();
     if (!*instr_setting("INSTR_MERGE"))
         return NULL;
     pthread_once(&once, start_adapter);
-    const struct row *row = &rows[id];
     if (!group_enabled(row->group))
         return NULL;
     instr_region region = instr_region_define(

@@ -51,6 +51,7 @@ struct row {
     enum mode mode;
     bool large;                 /* its arrays of counts hold MPI_Count */
     bool polls, keeps_requests; /* it returns at once; it leaves complete requests to a later wait */
+    bool starts_mpi;
     enum completes completes;
     enum collective collective;
     traffic_formula *traffic;

@@ -5,7 +5,7 @@
 #include "call.h"
 
 /* lifecycle.c */
-hook after_init, after_session_init, before_abort, after_pcontrol;
+hook before_init, after_init, after_session_init, before_abort, after_pcontrol;
 
 /* communicator.c */
 hook after_comm_derived, after_comm_dup, after_comm_create_group, after_comm_parentless, after_comm_set_name,

@@ -4,7 +4,7 @@
 #include "hooks.h"
 #include "store.h"
 
-#include <string.h>
+enum { SECONDS_BEFORE_HINT = 10 };
 
 static MPI_Comm private_world = MPI_COMM_NULL;
 static bool uses_sessions;
@@ -38,6 +38,28 @@ static int finish_job(MPI_Comm self, int keyval, void *value, void *state)
     return MPI_SUCCESS;
 }
 
+void before_init(struct call *call)
+{
+    (void)call;
+    instr_job_approach();
+}
+
+/* On several hosts the core cannot know of ranks that are not instrumented. A collective cannot be taken back, so all
+ * that is left is to say why the job stands still. */
+static void wait_for_all_ranks(void)
+{
+    MPI_Request barrier;
+    PMPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+    int all_came = false;
+    for (double began = PMPI_Wtime(); !all_came && PMPI_Wtime() - began < SECONDS_BEFORE_HINT;)
+        PMPI_Test(&barrier, &all_came, MPI_STATUS_IGNORE);
+    if (!all_came)
+        instr_warn("MPI_Init has waited %d s for other ranks. If some are not instrumented it will wait for ever: "
+                   "run the job with INSTR_MERGE=offline.",
+                   SECONDS_BEFORE_HINT);
+    PMPI_Wait(&barrier, MPI_STATUS_IGNORE);
+}
+
 void after_init(struct call *call)
 {
     static struct transport transport = {.send = send_bytes, .receive = receive_bytes};
@@ -48,8 +70,10 @@ void after_init(struct call *call)
 
     PMPI_Comm_rank(MPI_COMM_WORLD, &transport.rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &transport.size);
-    if (strcmp(instr_setting("INSTR_MERGE"), "offline") != 0)
+    if (instr_job_talks(transport.size)) {
+        wait_for_all_ranks();
         PMPI_Comm_dup(MPI_COMM_WORLD, &private_world);
+    }
     instr_job_join(&transport);
     communicators_start();
 

@@ -31,6 +31,10 @@
     INSTR_EXPORT __attribute__((alias(#name "_"))) void name##__(__VA_ARGS__); \
     void name##_(__VA_ARGS__)
 
+/* For a call that must be measured though another library's constructor makes it, before the core's has run. Starts the
+ * core now, if this is the main thread. */
+INSTR_EXPORT void instr_start(void);
+
 /* ---- Settings, messages and memory ---- */
 
 /* The value in force of a variable in settings.def, checked at the start. Flags read "true" or "false", choices and
@@ -311,7 +315,12 @@ INSTR_EXPORT void instr_waiting_for(int peer, int tag);
 /* Says that the program is linked to MPI, so that the user is told if it never joins. */
 INSTR_EXPORT void instr_job_expect(void);
 
-/* Collective, as soon as the processes can talk. Under INSTR_MERGE=offline only the rank and the size are used.
+/* Just before and just after the processes learn to talk. The second says whether all `size` of them will come to
+ * instr_job_join, as far as that can be known; false under INSTR_MERGE=offline. */
+INSTR_EXPORT void instr_job_approach(void);
+INSTR_EXPORT bool instr_job_talks(int size);
+
+/* Collective, after those two. If the job does not talk, only the rank and the size are used.
  * `transport` must last until instr_job_finish returns. */
 INSTR_EXPORT void instr_job_join(const struct transport *transport);
 

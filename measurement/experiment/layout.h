@@ -20,6 +20,7 @@
 #define WORK_DIRECTORY "snapshots"
 #define FILE_JOB WORK_DIRECTORY "/job"
 #define FILE_ENDED WORK_DIRECTORY "/ended"
+#define FILE_OFFLINE WORK_DIRECTORY "/offline"
 #define FILE_RESERVE WORK_DIRECTORY "/reserve"
 #define SNAPSHOT_SUFFIX ".snapshot"
 #define FILE_SNAPSHOT WORK_DIRECTORY "/%u" SNAPSHOT_SUFFIX /* rank */

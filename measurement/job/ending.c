@@ -6,6 +6,7 @@
 #include "job/directory.h"
 #include "job/identity.h"
 #include "job/report.h"
+#include "job/roll_call.h"
 #include "job/saving.h"
 #include "job/synchronise.h"
 #include "job/writing.h"
@@ -93,15 +94,14 @@ void instr_job_expect(void)
     expects_mpi = true;
 }
 
-#define UNEVEN_SETTINGS "All ranks need the same settings; across hosts, Open MPI needs mpirun -x NAME."
-
 void instr_job_join(const struct transport *transport)
 {
     struct guard guard;
     bool measures = phase_here() == PHASE_ALONE && guard_begin_long(&guard);
     /* Ranks whose settings differ must still take the same steps, or they would wait for each other for ever. */
-    bool talks = strcmp(instr_setting("INSTR_MERGE"), "offline") != 0;
+    bool talks = roll_call_has_all();
     bool all_measure = talks && all_agree(transport, measures);
+    roll_call_end();
     if (!measures)
         return;
     struct {

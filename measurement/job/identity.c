@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 struct job job;
+struct launch launch;
 
 /* MPICH's launcher sets no variable for the job, but gives its proxies, the ranks' ancestors, the address of its own.
  */
@@ -39,18 +40,25 @@ static const struct launcher {
     const char *rank, *size;
     const char *ids[3]; /* the first must be set */
     uint64_t (*find_id)(void);
+    const char *size_on_host, *hosts;
 } launchers[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}, NULL},
-    {"PMI_RANK", "PMI_SIZE", {NULL}, hydra_id},
-    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", {"FLUX_JOB_ID"}, NULL},
-    {"PALS_RANKID", "PMI_SIZE", {"PALS_APID"}, NULL},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_STEP_ID", "SLURM_JOB_ID", "SLURM_RESTART_COUNT"}, NULL},
-    {"PMIX_RANK", "PMI_SIZE", {"PMIX_NAMESPACE"}, NULL},
+    {"OMPI_COMM_WORLD_RANK",
+     "OMPI_COMM_WORLD_SIZE",
+     {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
+     .size_on_host = "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"PMI_RANK", "PMI_SIZE", {NULL}, hydra_id, .size_on_host = "MPI_LOCALNRANKS"},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", {"FLUX_JOB_ID"}, .hosts = "FLUX_JOB_NNODES"},
+    {"PALS_RANKID", "PMI_SIZE", .ids = {"PALS_APID"}},
+    {"SLURM_PROCID",
+     "SLURM_STEP_NUM_TASKS",
+     {"SLURM_STEP_ID", "SLURM_JOB_ID", "SLURM_RESTART_COUNT"},
+     .hosts = "SLURM_STEP_NUM_NODES"},
+    {"PMIX_RANK", "PMI_SIZE", .ids = {"PMIX_NAMESPACE"}},
 };
 
 static bool read_number(const char *variable, uint32_t *number)
 {
-    const char *text = getenv(variable);
+    const char *text = variable ? getenv(variable) : NULL;
     char *end;
     unsigned long value = text && *text ? strtoul(text, &end, 10) : ULONG_MAX;
     if (value > INT_MAX || *end)
@@ -71,6 +79,13 @@ static uint64_t id_from(const struct launcher *launcher)
     return id;
 }
 
+static bool is_on_one_host(const struct launcher *launcher)
+{
+    uint32_t number;
+    return (read_number(launcher->size_on_host, &number) && number == job.size) ||
+           (read_number(launcher->hosts, &number) && number == 1);
+}
+
 void job_identify(void)
 {
     for (const struct launcher *launcher = launchers; launcher < launchers + LENGTH(launchers); launcher++) {
@@ -79,8 +94,10 @@ void job_identify(void)
             continue;
         read_number(launcher->size, &job.size);
         job.id = id_from(launcher);
-        if (job.id && job.size != 1)
+        if (job.id && job.size != 1) {
+            launch = (struct launch){job, is_on_one_host(launcher)};
             return;
+        }
         if (job.id)
             break;
     }

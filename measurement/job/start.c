@@ -23,6 +23,8 @@
 #include "samples/samples.h"
 #include "settings.h"
 
+#include <unistd.h>
+
 static bool start_measuring(const struct filter *filter, struct problem *problem)
 {
     struct guard guard;
@@ -67,9 +69,16 @@ static bool configure_sampler(struct problem *problem)
     return !expected || fail(problem, "INSTR_SAMPLING_EVENTS is '%.80s', but must be %s", settings.sampling, expected);
 }
 
+static bool has_started;
+
 /* glibc gives constructors the arguments of main. */
 __attribute__((constructor)) static void start(int count, char **arguments)
 {
+    if (has_started) {
+        snapshot_note_process(count, arguments);
+        return;
+    }
+    has_started = true;
     int error = errno;
     struct problem problem;
     static const struct filter *filter;
@@ -86,4 +95,10 @@ __attribute__((constructor)) static void start(int count, char **arguments)
         refuse_to_start(&problem);
     warn_of_stray_variables();
     errno = error;
+}
+
+void instr_start(void)
+{
+    if (gettid() == getpid() && !has_started)
+        start(1, &program_invocation_name);
 }

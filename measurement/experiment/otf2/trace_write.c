@@ -123,7 +123,7 @@ static OTF2_Archive *open_archive(const struct unified *unified, const struct tr
                                               definition_chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     bool is_open = archive && OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL) == OTF2_SUCCESS &&
                    OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL) == OTF2_SUCCESS &&
- OTF2_Pthread_Archive_SetLockingCallbacks(archive, NULL) == OTF2_SUCCESS;
+                   OTF2_Pthread_Archive_SetLockingCallbacks(archive, NULL) == OTF2_SUCCESS;
     if (all_agree(transport, is_open) &&
         OTF2_Archive_SetCollectiveCallbacks(archive, &collectives, (void *)transport, NULL, NULL) == OTF2_SUCCESS)
         return archive;
@@ -148,7 +148,9 @@ static bool write_archive(struct part *part, const struct unified *unified, cons
     OTF2_Archive *archive = open_archive(unified, transport, directory);
     struct writer extents = {0};
     extents.failed |=
-        !archive || !trace_locations_write(archive, (struct event_source){part, unified, directory, NULL, 0}, &extents) || has_erred;
+        !archive ||
+        !trace_locations_write(archive, (struct event_source){part, unified, directory, NULL, 0}, &extents) ||
+        has_erred;
     gather(transport, &extents);
     bool written = !extents.failed;
     if (written && !transport->rank)
