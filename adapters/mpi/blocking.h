@@ -53,7 +53,7 @@ static inline void after_recv(struct call *call)
     MPI_Status status = status_at(call, 0);
     if (!is_peer(communicator_used(call), status.MPI_SOURCE))
         return;
-    uint64_t bytes = status_bytes(&status);
+    uint64_t bytes = status_bytes(status);
     account_bytes(call, BYTES_RECEIVED, bytes);
     TRACE(call, MPI_RECV, end, status.MPI_SOURCE, handle_of(call->communicator), status.MPI_TAG, bytes);
 }

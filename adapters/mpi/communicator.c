@@ -17,7 +17,9 @@ static int translate(MPI_Group group, int rank)
 
 int peers_translate(struct peers *peers, int peer)
 {
-    return peers->world_ranks[peer] = translate(peers->group, peer);
+    int rank = translate(peers->group, peer);
+    peers->world_ranks[peer] = rank;
+    return rank;
 }
 
 static size_t size_of_peers(int count)

@@ -57,8 +57,7 @@ static void complete(const struct call *call, int index, int status_index)
     struct request *request = index >= 0 && index < call->count ? saved_request(call, index) : NULL;
     if (!request)
         return;
-    MPI_Status status = status_at(call, status_index);
-    request_complete(call, request, &status);
+    request_complete(call, request, status_index);
     if (!request->persistent && !call->row->keeps_requests)
         request_forget(request);
 }

@@ -126,12 +126,6 @@ void before_access(struct call *call)
     need_statuses(call, 1);
 }
 
-static void finish(const struct call *call, struct request *access)
-{
-    MPI_Status status = status_at(call, 0);
-    request_complete(call, access, &status);
-}
-
 void after_access(struct call *call)
 {
     struct file *file = call->path ? find(call->file) : NULL;
@@ -151,7 +145,7 @@ void after_access(struct call *call)
               (row->mode != BLOCKING ? IO_NONBLOCKING : 0),
           bytes, access.id, row->access & ACCESS_AT ? (uint64_t)call->offset : OFFSET_UNKNOWN);
     if (row->mode == BLOCKING) {
-        finish(call, &access);
+        request_complete(call, &access, 0);
         return;
     }
     TRACE(call, IO_ISSUED, end, file->handle, access.id);
@@ -165,5 +159,5 @@ void after_access_end(struct call *call)
 {
     struct file *file = find(call->file);
     if (file)
-        finish(call, &file->split);
+        request_complete(call, &file->split, 0);
 }

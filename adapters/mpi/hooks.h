@@ -1,4 +1,5 @@
-/* The functions that the tables of calls name, by the file that holds them. call.h gives their contract. */
+/* The functions that the tables of calls name, by the file that holds them; blocking.h has its own. call.h gives their
+ * contract. */
 #pragma once
 
 #include "blocking.h"

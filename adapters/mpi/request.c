@@ -15,7 +15,7 @@ uint64_t new_operation_id(void)
     return id;
 }
 
-static void start(const struct call *call, struct request *request)
+FLATTEN void request_start(const struct call *call, struct request *request)
 {
     request->active = call->path;
     request->cancelling = false;
@@ -36,28 +36,11 @@ static void start(const struct call *call, struct request *request)
         TRACE(call, MPI_ICOLLECTIVE_REQUEST, begin, request->id);
 }
 
-FLATTEN void request_open(const struct call *call, const struct request *request)
+static void complete_receive(const struct call *call, const struct request *request, int status_index)
 {
-    MPI_Request handle = request_at(call, 0);
-    store_lock();
-    struct request *kept = pool_take(sizeof *kept);
-    if (kept)
-        *kept = *request;
-    if (kept && table_add(&requests, &kept->entry, KEY_OF(handle))) {
-        communicator_hold(kept->communicator);
-        kept->persistent = call->row->mode == PERSISTENT;
-        if (!kept->persistent)
-            start(call, kept);
-    } else {
-        pool_give(kept, sizeof *kept);
-    }
-    store_unlock();
-}
-
-static void complete_receive(const struct call *call, const struct request *request, const MPI_Status *status)
-{
-    int source = request->as_posted ? request->source : status->MPI_SOURCE;
-    int tag = request->as_posted ? request->recvtag : status->MPI_TAG;
+    MPI_Status status = status_at(call, status_index);
+    int source = request->as_posted ? request->source : status.MPI_SOURCE;
+    int tag = request->as_posted ? request->recvtag : status.MPI_TAG;
     uint64_t bytes = request->as_posted ? request->traffic.received : status_bytes(status);
     if (source < 0 || tag < 0)
         return;
@@ -65,21 +48,21 @@ static void complete_receive(const struct call *call, const struct request *requ
     TRACE(call, MPI_IRECV, end, source, request->handle, tag, bytes, request->id + 1);
 }
 
-static bool was_cancelled(const struct request *request, const MPI_Status *status)
+RARE static bool was_cancelled(const struct call *call, int status_index)
 {
+    MPI_Status status = status_at(call, status_index);
     int cancelled = false;
-    if (request->cancelling)
-        PMPI_Test_cancelled(status, &cancelled);
+    PMPI_Test_cancelled(&status, &cancelled);
     return cancelled;
 }
 
-void request_complete(const struct call *call, struct request *request, const MPI_Status *status)
+void request_complete(const struct call *call, struct request *request, int status_index)
 {
     if (!request->active)
         return;
     request->active = false;
     unsigned operations = request->operations;
-    if (operations & (OPERATION_SEND | OPERATION_RECEIVE) && was_cancelled(request, status)) {
+    if (operations & (OPERATION_SEND | OPERATION_RECEIVE) && request->cancelling && was_cancelled(call, status_index)) {
         if (request->handle)
             TRACE(call, MPI_REQUEST_CANCELLED, end, request->id + !(operations & OPERATION_SEND));
         return;
@@ -87,7 +70,7 @@ void request_complete(const struct call *call, struct request *request, const MP
     if (operations & OPERATION_SEND && request->handle)
         TRACE(call, MPI_ISEND_COMPLETE, end, request->id);
     if (operations & OPERATION_RECEIVE)
-        complete_receive(call, request, status);
+        complete_receive(call, request, status_index);
     if (operations & OPERATION_COLLECTIVE) {
         account_bytes(call, BYTES_SENT, request->traffic.sent);
         account_bytes(call, BYTES_RECEIVED, request->traffic.received);
@@ -97,7 +80,7 @@ void request_complete(const struct call *call, struct request *request, const MP
     if (operations & OPERATION_TRANSFER)
         TRACE(call, RMA_COMPLETE_LOCAL, end, request->handle, request->id);
     if (operations & (OPERATION_READ | OPERATION_WRITE)) {
-        uint64_t bytes = request->as_posted ? request->traffic.received : status_bytes(status);
+        uint64_t bytes = request->as_posted ? request->traffic.received : status_bytes(status_at(call, status_index));
         account_bytes(call, operations & OPERATION_READ ? BYTES_READ : BYTES_WRITTEN, bytes);
         TRACE(call, IO_COMPLETE, end, request->handle, bytes, request->id);
     }
@@ -108,13 +91,13 @@ static struct request *find(const struct call *call, int index)
     return call->requests ? table_find(&requests, KEY_OF(request_at(call, index)), NEWEST) : NULL;
 }
 
-FLATTEN void after_startall(struct call *call)
+void after_startall(struct call *call)
 {
     store_lock();
     for (int i = 0; i < call->count; i++) {
         struct request *request = find(call, i);
         if (request)
-            start(call, request);
+            request_start(call, request);
     }
     store_unlock();
 }

@@ -32,16 +32,35 @@ struct request {
 /* Unique in the process, and so is the number after it. */
 uint64_t new_operation_id(void);
 
-/* Keeps a copy of `request` for the handle that `call` gives the program, and starts it unless it is persistent. */
-void request_open(const struct call *call, const struct request *request);
-
-/* For the rest the caller holds the lock. */
 extern INTERNAL struct table requests;
-void request_complete(const struct call *call, struct request *request, const MPI_Status *status);
+
+/* For these three the caller holds the lock, if the request is in the table. `status_index` is among the call's. */
+void request_start(const struct call *call, struct request *request);
+void request_complete(const struct call *call, struct request *request, int status_index);
 
 static inline void request_forget(struct request *request)
 {
     table_remove(&requests, &request->entry);
     communicator_release(request->communicator);
     pool_give(request, sizeof *request);
+}
+
+/* Keeps a copy of `request` for the handle that `call` gives the program, and starts it unless it is persistent.
+ * Inline, so that the copy is made member by member: a wide load would wait for the caller's narrow stores. */
+static ALWAYS_INLINE void request_open(const struct call *call, const struct request *request)
+{
+    MPI_Request handle = request_at(call, 0);
+    store_lock();
+    struct request *kept = pool_take(sizeof *kept);
+    if (kept)
+        *kept = *request;
+    if (kept && table_add(&requests, &kept->entry, KEY_OF(handle))) {
+        communicator_hold(kept->communicator);
+        kept->persistent = call->row->mode == PERSISTENT;
+        if (!kept->persistent)
+            request_start(call, kept);
+    } else {
+        pool_give(kept, sizeof *kept);
+    }
+    store_unlock();
 }

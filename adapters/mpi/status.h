@@ -31,11 +31,11 @@ static inline MPI_Status status_at(const struct call *call, int index)
 }
 
 /* Both ABIs keep the length in bytes, so the datatype, which may have been freed since, is not needed. */
-static inline uint64_t status_bytes(const MPI_Status *status)
+static inline uint64_t status_bytes(MPI_Status status)
 {
 #ifdef OPEN_MPI
-    return status->_ucount;
+    return status._ucount;
 #else
-    return (uint64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 | (unsigned)status->count_lo;
+    return (uint64_t)((unsigned)status.count_hi_and_cancelled >> 1) << 32 | (unsigned)status.count_lo;
 #endif
 }

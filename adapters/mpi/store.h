@@ -118,7 +118,7 @@ static inline void table_remove(struct table *table, struct entry *entry)
 {
     struct entry **link = table_link(table, entry->key);
     if (*link != entry) {
-        while (*link != entry)
+        while (*link != entry) /* NOLINT(clang-analyzer-core.NullDereference): the entry is in the table */
             link = &(*link)->older;
         *link = entry->older;
     } else if (entry->older) {

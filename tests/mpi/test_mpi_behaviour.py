@@ -59,6 +59,15 @@ def test_mixed_languages_pauses_and_groups(work, mpi):
     assert calls(profile, "bytes_received", 1) == {"Wait": 32}
 
 
+def test_a_site_on_many_call_paths_gives_each_its_own_bytes(work, mpi):
+    profile = work.measure(*work.launcher(mpi, 1), build(work, mpi, "paths"), env=TRACED)
+    expected = {"main/" + "descend/" * depth + "MPI_Sendrecv": 3 * 300 * depth for depth in range(1, 301)}
+    assert profile.by_path("bytes_sent") == profile.by_path("bytes_received") == expected
+    assert tally(profile, "mpi_matrix") == [[{"to": 0, "messages": 900, "bytes": sum(expected.values())}]]
+    received = sound_trace(profile).of_type(events.MpiRecv)
+    assert [(each.msg_tag, each.msg_length) for each in received] == 3 * [(100 * d, 300 * d) for d in range(1, 301)]
+
+
 def test_fortran_library_survives_as_needed(work, mpi):
     program = work.build(work.mpi(mpi).fortran, "mpi/hello.f90", "-Wl,--as-needed")
     assert calls(work.measure(*work.launcher(mpi, 1), program)) == {"Init": 1, "Finalize": 1}

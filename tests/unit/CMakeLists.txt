@@ -18,6 +18,7 @@ target_sources(test_mpi_adapter PRIVATE ${PROJECT_SOURCE_DIR}/adapters/mpi/store
 target_include_directories(test_mpi_adapter PRIVATE ${PROJECT_SOURCE_DIR}/adapters/mpi)
 unit_test(profile_round_trip experiment_write experiment_read m)
 target_sources(test_profile_round_trip PRIVATE simulated_job.c)
+unit_test(raw_events experiment_base)
 unit_test(score analysis_score)
 unit_test(instrumenter instrumenter_link instrumenter_select)
 unit_test(analyze analysis_replay)
