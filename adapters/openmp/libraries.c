@@ -75,8 +75,7 @@ __attribute__((constructor)) static void start(void)
 
 bool is_program_code(const void *code)
 {
-    for (int i = 0; i < LIBRARY_COUNT; i++)
-        if (holds(libraries[i], (uintptr_t)code))
-            return false;
-    return code != NULL;
+    uintptr_t address = (uintptr_t)code;
+    return code && !holds(libraries[RUNTIME], address) && !holds(libraries[STAND_IN], address) &&
+           !holds(libraries[ADAPTER], address);
 }

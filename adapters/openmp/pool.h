@@ -21,7 +21,7 @@ struct pool {
 };
 
 /* Memory that shares no cache line with another thread's. */
-static inline void *allocate_apart(size_t size)
+__attribute__((cold)) static inline void *allocate_apart(size_t size)
 {
     uintptr_t start = (uintptr_t)instr_allocate(size + 2 * CACHE_LINE);
     return start ? (void *)((start + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE) : NULL;

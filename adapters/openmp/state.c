@@ -20,7 +20,7 @@ static void keep_spares(struct thread *first)
     while (!atomic_compare_exchange_weak(&spares, &others, first));
 }
 
-struct thread *thread_begin(void)
+__attribute__((cold, noinline)) struct thread *thread_begin(void)
 {
     struct thread *thread = atomic_exchange(&spares, NULL);
     if (!thread && !(thread = allocate_apart(sizeof *thread)))

@@ -32,7 +32,8 @@ struct task {
     struct call call;
     struct call last_work; /* since its last barrier */
     const void *code;
-    instr_region region; /* NULL if the visit is not recorded */
+    instr_region region;  /* NULL if the visit is not recorded */
+    instr_region barrier; /* the same for the barrier that it is in */
 
     /* Its team, and its thread's place in that. */
     struct team *team; /* implicit tasks only */

@@ -31,7 +31,7 @@ struct team {
 static const uint64_t DECIDED = UINT64_C(1) << 32;
 
 /* Yields the CPU. False once that has gone on for longer than any thread should need to start. */
-static bool wait_a_little(time_t *deadline)
+__attribute__((cold)) static bool wait_a_little(time_t *deadline)
 {
     enum { PATIENCE_SECONDS = 3 };
     struct timespec now;
@@ -84,7 +84,7 @@ instr_handle team_of_one(struct thread *thread)
     return thread->alone;
 }
 
-static instr_handle find_communicator(struct thread *thread, struct team *team, unsigned size, unsigned index)
+__attribute__((noinline)) static instr_handle find_communicator(struct thread *thread, struct team *team, unsigned size, unsigned index)
 {
     if (size == 1)
         return team_of_one(thread);
@@ -100,9 +100,13 @@ static instr_handle find_communicator(struct thread *thread, struct team *team, 
 static void trace_fork(struct thread *thread, struct team *team, unsigned requested)
 {
     bool known = !team->fork.nested && thread->last_team.threads_ended == threads_ended;
-    team->expected = known ? thread->last_team : (struct known_team){0};
-    atomic_store_explicit(&team->arrived, 0, memory_order_relaxed);
-    atomic_store_explicit(&team->decision, 0, memory_order_relaxed);
+    struct known_team expected = known ? thread->last_team : (struct known_team){0};
+    if (memcmp(&team->expected, &expected, sizeof expected) != 0)
+        team->expected = expected;
+    if (team->arrived) {
+        team->arrived = 0;
+        team->decision = 0;
+    }
     INSTR_TRACE(THREAD_FORK, instr_now(), PARADIGM_OPENMP, requested);
 }
 
@@ -151,15 +155,19 @@ void on_parallel_end(ompt_data_t *parallel_data, ompt_data_t *task_data, int fla
     task->forked = NULL;
 }
 
+/* New threads get their locations in turn, so that their numbers are those of omp_get_thread_num. */
+__attribute__((cold, noinline)) static void take_location(struct thread *thread, const struct team *team, unsigned index)
+{
+    for (time_t deadline = 0; team->seated < index && wait_a_little(&deadline);)
+        continue;
+    thread->location = instr_thread_self(index > 0 ? PARADIGM_OPENMP : PARADIGM_PTHREAD);
+    thread->is_seated = true;
+}
+
 static void join_team(struct thread *thread, struct team *team, unsigned size, unsigned index)
 {
-    if (unlikely(!thread->is_seated)) {
-        /* New threads get their locations in turn, so that their numbers are those of omp_get_thread_num. */
-        for (time_t deadline = 0; team->seated < index && wait_a_little(&deadline);)
-            continue;
-        thread->location = instr_thread_self(index > 0 ? PARADIGM_OPENMP : PARADIGM_PTHREAD);
-        thread->is_seated = true;
-    }
+    if (unlikely(!thread->is_seated))
+        take_location(thread, team, index);
     for (unsigned seated = team->seated; unlikely(seated <= index);)
         if (atomic_compare_exchange_weak(&team->seated, &seated, index + 1))
             break;
@@ -201,7 +209,7 @@ static void begin_implicit_task(struct thread *thread, struct team *team, ompt_d
 }
 
 /* A worker hears of this only when it is woken for its next team, so the primary thread tells the time to all. */
-void team_pass_closing_barrier(struct task *task)
+__attribute__((noinline)) void team_pass_closing_barrier(struct task *task)
 {
     if (task->index > 0) {
         instr_busy_until_soon();
@@ -216,12 +224,16 @@ void team_pass_closing_barrier(struct task *task)
 static void leave_team(struct thread *thread, uint64_t time)
 {
     struct task *task = thread->task;
-    if (task->region)
-        instr_leave(task->region, time);
+    if (task->branched) {
+        instr_branch_end(time);
+    } else {
+        if (task->barrier)
+            instr_leave(task->barrier, time);
+        if (task->region)
+            instr_leave(task->region, time);
+    }
     if (task->communicator)
         INSTR_TRACE(TEAM_END, time, task->communicator);
-    if (task->branched)
-        instr_branch_end(time);
     thread->task = task->outer;
     task_free(thread, task);
 }

@@ -44,7 +44,7 @@ static struct scope *open_work(const struct task *task)
 static void end_unreported_work(struct task *task, uint64_t time)
 {
     struct scope *work = open_work(task);
-    if (likely(!work))
+    if (!work)
         return;
     for (struct scope *scope = task->scopes; scope != work->outer; scope = scope->outer) {
         instr_leave_alone(scope->region, time);
@@ -84,7 +84,7 @@ void instr_openmp_loop(bool begins)
     on_work(ompt_work_loop, begins ? ompt_scope_begin : ompt_scope_end, NULL, NULL, 0, NULL);
 }
 
-static void mark(struct task *task, enum construct construct, ompt_scope_endpoint_t endpoint, const void *code)
+__attribute__((noinline)) static void mark(struct task *task, enum construct construct, ompt_scope_endpoint_t endpoint, const void *code)
 {
     if (endpoint == ompt_scope_begin)
         scope_open(task, construct, task_place(task, code), instr_now());
@@ -105,10 +105,11 @@ void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_
         mark(task, CONSTRUCT_MASKED, endpoint, code);
 }
 
-static void begin_barrier(struct task *task, ompt_sync_region_t kind, const void *code)
+__attribute__((noinline)) static void begin_barrier(struct task *task, ompt_sync_region_t kind, const void *code)
 {
     uint64_t time = instr_now();
-    end_unreported_work(task, time);
+    if (unlikely(task->scopes))
+        end_unreported_work(task, time);
     bool explicit = kind == ompt_sync_region_barrier_explicit || (int)kind == SYNC_BARRIER;
     code = task_place(task, code);
     /* GCC ends `single` with an ordinary barrier, and gives the barriers that end work no line of their own. */
@@ -120,21 +121,19 @@ static void begin_barrier(struct task *task, ompt_sync_region_t kind, const void
     if (called && called != CONSTRUCT_AS_REPORTED)
         explicit = called == CONSTRUCT_BARRIER;
     task->last_work = (struct call){0};
-    scope_open(task, explicit ? CONSTRUCT_BARRIER : CONSTRUCT_IMPLICIT_BARRIER, code, time);
+    instr_region region = construct_at(explicit ? CONSTRUCT_BARRIER : CONSTRUCT_IMPLICIT_BARRIER, code);
+    task->barrier = instr_enter(region, time) ? region : NULL;
 }
 
-static void end_barrier(struct task *task, bool closing)
+__attribute__((noinline)) static void end_barrier(struct task *task)
 {
-    if (closing) {
-        team_pass_closing_barrier(task);
-        return;
-    }
-    struct scope *scope = scope_find(task, CONSTRUCT_IMPLICIT_BARRIER);
-    scope_close(task, scope ? scope : scope_find(task, CONSTRUCT_BARRIER), instr_now());
+    if (task->barrier)
+        instr_leave(task->barrier, instr_now());
+    task->barrier = NULL;
 }
 
 /* The stand-in for libgomp may begin a group late, so its groups take their place from their end. */
-static void mark_taskgroup(struct task *task, ompt_scope_endpoint_t endpoint, const void *code)
+__attribute__((noinline)) static void mark_taskgroup(struct task *task, ompt_scope_endpoint_t endpoint, const void *code)
 {
     if (endpoint == ompt_scope_end)
         scope_close(task, scope_find(task, CONSTRUCT_TASKGROUP), instr_now());
@@ -157,8 +156,10 @@ void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, omp
         mark(task, CONSTRUCT_REDUCTION, endpoint, code);
     else if (endpoint == ompt_scope_begin)
         begin_barrier(task, kind, code);
-    else /* The standard gives no region with the end of the barrier that closes it. */
-        end_barrier(task, !parallel_data && task->team);
+    else if (!parallel_data && task->team) /* the standard gives no region with the end of the barrier that closes it */
+        team_pass_closing_barrier(task);
+    else
+        end_barrier(task);
 }
 
 /* Only the end of a taskgroup waits, so only that is a visit. */

@@ -281,7 +281,7 @@ instr_path instr_path_here(void)
     return stem ? stem : self ? self->top : NULL;
 }
 
-bool instr_branch_begin(instr_path path)
+__attribute__((noinline)) static bool branch_begin_slow(instr_path path)
 {
     struct location *self = instr_thread_self(PARADIGM_OPENMP);
     if (!self || !path)
@@ -297,6 +297,17 @@ bool instr_branch_begin(instr_path path)
     if (stem)
         publish(self->top, stem);
     return stem;
+}
+
+bool instr_branch_begin(instr_path path)
+{
+    struct location *self = current_location;
+    struct node *stem = likely(self->top && !counting_is_on) ? tree_find(self, self->top, (uintptr_t)path) : NULL;
+    if (unlikely(!stem))
+        return branch_begin_slow(path);
+    location_wake(self);
+    publish(self->top, stem);
+    return true;
 }
 
 void instr_branch_end(uint64_t time)
