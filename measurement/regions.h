@@ -22,7 +22,7 @@ struct region {
     uintptr_t key; /* of its nodes: a function's address, or the region's own */
     enum region_state state;
     bool is_pinned;     /* MPI, OpenMP or a user region was seen below it, so it is never throttled */
-    bool is_skippable; /* for instr_region_skip */
+    bool is_skippable;  /* for instr_region_skip */
     struct node *nodes; /* on all threads */
 
     struct region *next;

@@ -1,7 +1,8 @@
 # The header's own folder holds Clang's versions of the standard headers, which other compilers must not see.
 configure_file(${OMP_TOOLS_HEADER} include/omp-tools.h COPYONLY)
 
-add_library(instr-openmp SHARED constructs.c calls.c exclusion.c libraries.c state.c tasks.c teams.c tool.c work.c)
+add_library(instr-openmp SHARED calls.c communicators.c constructs.c exclusion.c libraries.c state.c tasks.c teams.c
+            tool.c work.c)
 # Calls are forwarded by a jump, so that the stand-in sees where they come from.
 set_source_files_properties(calls.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-lto")
 set_source_files_properties(exclusion.c PROPERTIES COMPILE_OPTIONS -fno-lto) # it gives symbols versions

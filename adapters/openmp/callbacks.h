@@ -18,9 +18,6 @@ void team_pass_closing_barrier(struct task *task);
 /* Ends the implicit task of a worker that has left its team, if it has. */
 void team_finish_leaving(struct thread *thread);
 
-/* The calling thread as a team of its own. */
-instr_handle team_of_one(struct thread *thread);
-
 /* tasks.c */
 void on_task_create(ompt_data_t *parent_data, const ompt_frame_t *frame, ompt_data_t *task_data, int flags,
                     int has_dependences, const void *code);

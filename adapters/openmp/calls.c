@@ -42,7 +42,7 @@ void instr_openmp_call_end(void *call)
 
 #define OUTLINED(name, count, construct) WRAP(name, count, construct, PLACE_OF_BODY(first))
 #define INLINE(name, count, construct) WRAP(name, count, construct, __builtin_return_address(0))
-#define FORWARD(name, count)                      \
+#define FORWARD(name, count)                     \
     INSTR_EXPORT word name(WORDS_##count(word)); \
     word name(WORDS_##count(word))               \
     {                                            \

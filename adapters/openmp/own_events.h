@@ -10,6 +10,9 @@
 #define OWN_EVENT INSTR_EXPORT
 #endif
 
+/* The task or barrier that libomp reports next on this thread is none of the program's, or is recorded already. */
+OWN_EVENT void instr_openmp_ignore_next(void);
+
 OWN_EVENT void instr_openmp_loop(bool begins);
 
 /* For a critical section, or else an atomic one. */
@@ -31,6 +34,3 @@ OWN_EVENT void instr_openmp_taskloop(bool begins, const void *code);
  * Both give true once the construct is throttled, so that they need not be called for it again. */
 OWN_EVENT bool instr_openmp_task(void (*body)(void *), void *data, bool is_untied);
 OWN_EVENT bool instr_openmp_empty_wait(bool is_group, const void *code);
-
-/* libomp is about to learn of a task that is running already. */
-OWN_EVENT void instr_openmp_ignore_next_task(void);

@@ -1,5 +1,7 @@
 #include "state.h"
 
+#include "own_events.h"
+
 INSTR_THREAD_LOCAL struct thread *this_thread;
 atomic_uint threads_ended;
 
@@ -107,4 +109,10 @@ void scope_close(struct task *task, struct scope *scope, uint64_t time)
     if (scope->region)
         instr_leave(scope->region, time);
     drop_scopes(this_thread, task, scope->outer);
+}
+
+void instr_openmp_ignore_next(void)
+{
+    if (current_task())
+        this_thread->ignores_next = true;
 }

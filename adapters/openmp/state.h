@@ -46,7 +46,7 @@ struct task {
 
     struct team *forked; /* the team that it is waiting for */
 
-    bool runs_in_pieces; /* it is untied, and has a record for each */
+    bool runs_in_pieces;            /* it is untied, and has a record for each */
     const void *slot, *predecessor; /* the runtime's ompt_data_t for it and for what it interrupted; only compared */
     struct task_name {
         instr_handle communicator;
@@ -58,9 +58,9 @@ struct thread {
     struct task *task;
     unsigned unrecorded; /* the depth of implicit tasks for which there was no memory */
     instr_thread location;
-    bool is_leaving;     /* its implicit task is over, but not yet recorded so */
-    bool is_seated;      /* it has asked for that location */
-    bool ignores_next_task;
+    bool is_leaving; /* its implicit task is over, but not yet recorded so */
+    bool is_seated;  /* it has asked for that location */
+    bool ignores_next;
     uint32_t generation; /* of the last task that it made */
     struct pool tasks, scopes, teams, creations;
 
@@ -92,6 +92,15 @@ static inline struct task *current_task(void)
 {
     struct thread *thread = current_thread();
     return likely(thread && !thread->unrecorded) ? thread->task : NULL;
+}
+
+/* Whether instr_openmp_ignore_next was called for this event. */
+static inline bool is_ignored(struct thread *thread)
+{
+    if (likely(!thread->ignores_next))
+        return false;
+    thread->ignores_next = false;
+    return true;
 }
 
 /* A cleared task, or NULL. */

@@ -2,6 +2,7 @@
  * which queue up like tasks of their own. */
 #include "callbacks.h"
 #include "own_events.h"
+#include "teams.h"
 
 /* Numbers from OpenMP 5.1. */
 enum { TASK_IS_TASKWAIT = 0x10, STATUS_TASKWAIT_COMPLETE = 8 };
@@ -50,10 +51,8 @@ void on_task_create(ompt_data_t *parent_data, const ompt_frame_t *frame, ompt_da
     if (!task)
         return;
     struct thread *thread = this_thread;
-    if (thread->ignores_next_task) {
-        thread->ignores_next_task = false;
+    if (is_ignored(thread))
         return;
-    }
     code = task_place(task, code);
     if (flags & TASK_IS_TASKWAIT) {
         scope_open(task, CONSTRUCT_TASKWAIT, code, instr_now());
@@ -63,7 +62,8 @@ void on_task_create(ompt_data_t *parent_data, const ompt_frame_t *frame, ompt_da
     if (!creation)
         return;
     bool is_untied = flags & ompt_task_untied;
-    *creation = (struct creation){creation->pooled, code, .construct = task_construct(is_untied), .runs_in_pieces = is_untied};
+    *creation =
+        (struct creation){creation->pooled, code, .construct = task_construct(is_untied), .runs_in_pieces = is_untied};
     task_data->ptr = creation;
     note_creation(thread, creation, instr_now());
 }
@@ -207,10 +207,4 @@ bool instr_openmp_empty_wait(bool is_group, const void *code)
     if (instr_enter(region, time))
         instr_leave(region, time);
     return false;
-}
-
-void instr_openmp_ignore_next_task(void)
-{
-    if (current_task())
-        this_thread->ignores_next_task = true;
 }

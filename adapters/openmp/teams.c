@@ -1,46 +1,9 @@
 /* Parallel regions: the fork, each member's implicit task, and the join. */
+#include "teams.h"
+
 #include "callbacks.h"
 
-#include <sched.h>
 #include <string.h>
-#include <time.h>
-
-/* Filled in by the forking thread, and read by the members as they begin. A field is written only when it changes, so
- * that a repeated region moves no cache line between threads. */
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each part has its own cache lines */
-struct team {
-    struct pooled pooled;
-
-    _Alignas(CACHE_LINE) struct fork {
-        instr_path path;
-        instr_region region;
-        const void *code;
-        uintptr_t combined, nested, traced; /* as wide as the rest so that memcmp sees no padding */
-    } fork;
-    unsigned capacity, size;
-    _Atomic instr_thread *members;
-    atomic_uint seated; /* one more than the highest index whose thread has asked for its location */
-
-    /* For the trace. */
-    _Alignas(CACHE_LINE) struct known_team expected;
-    uint32_t *numbers;
-    atomic_uint arrived;
-    _Atomic uint64_t decision; /* DECIDED, with the communicator */
-};
-
-static const uint64_t DECIDED = UINT64_C(1) << 32;
-
-/* Yields the CPU. False once that has gone on for longer than any thread should need to start. */
-__attribute__((cold)) static bool wait_a_little(time_t *deadline)
-{
-    enum { PATIENCE_SECONDS = 3 };
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    if (!*deadline)
-        *deadline = now.tv_sec + PATIENCE_SECONDS;
-    sched_yield();
-    return now.tv_sec < *deadline;
-}
 
 static bool make_room(struct team *team, unsigned size)
 {
@@ -56,58 +19,6 @@ static bool make_room(struct team *team, unsigned size)
     team->numbers = (uint32_t *)(members + capacity);
     team->capacity = capacity;
     return true;
-}
-
-static instr_handle define_communicator(const uint32_t *numbers, unsigned size)
-{
-    instr_handle group = instr_group_define(PARADIGM_OPENMP, numbers, size);
-    return instr_handle_define(&(struct instr_handle_spec){HANDLE_COMMUNICATOR, .group = group, .name = "Thread team"});
-}
-
-/* The runtime names a team's members only as each begins, so they meet here. All get the same answer. */
-static instr_handle agree_on_communicator(struct team *team, unsigned size, unsigned index, uint32_t number)
-{
-    uint64_t undecided = 0;
-    team->numbers[index] = number;
-    if (++team->arrived == size)
-        atomic_compare_exchange_strong(&team->decision, &undecided, DECIDED | define_communicator(team->numbers, size));
-    for (time_t deadline = 0; !team->decision;)
-        if (!wait_a_little(&deadline))
-            atomic_compare_exchange_strong(&team->decision, &undecided, DECIDED);
-    return (instr_handle)team->decision;
-}
-
-instr_handle team_of_one(struct thread *thread)
-{
-    if (!thread->alone)
-        thread->alone = define_communicator(&(uint32_t){instr_thread_number(instr_thread_self(PARADIGM_PTHREAD))}, 1);
-    return thread->alone;
-}
-
-__attribute__((noinline)) static instr_handle find_communicator(struct thread *thread, struct team *team, unsigned size, unsigned index)
-{
-    if (size == 1)
-        return team_of_one(thread);
-    /* The runtime keeps an outermost team together for as long as its size stays the same. */
-    if (team->expected.communicator && team->expected.size == size)
-        return team->expected.communicator;
-    instr_handle communicator = agree_on_communicator(team, size, index, instr_thread_number(thread->location));
-    if (index == 0 && !team->fork.nested)
-        thread->last_team = (struct known_team){communicator, size, threads_ended};
-    return communicator;
-}
-
-static void trace_fork(struct thread *thread, struct team *team, unsigned requested)
-{
-    bool known = !team->fork.nested && thread->last_team.threads_ended == threads_ended;
-    struct known_team expected = known ? thread->last_team : (struct known_team){0};
-    if (memcmp(&team->expected, &expected, sizeof expected) != 0)
-        team->expected = expected;
-    if (team->arrived) {
-        team->arrived = 0;
-        team->decision = 0;
-    }
-    INSTR_TRACE(THREAD_FORK, instr_now(), PARADIGM_OPENMP, requested);
 }
 
 void on_parallel_begin(ompt_data_t *task_data, const ompt_frame_t *frame, ompt_data_t *parallel_data,
@@ -137,7 +48,7 @@ void on_parallel_begin(ompt_data_t *task_data, const ompt_frame_t *frame, ompt_d
     if (memcmp(&team->fork, &fork, sizeof fork) != 0)
         team->fork = fork;
     if (fork.traced)
-        trace_fork(this_thread, team, requested);
+        team_trace_fork(this_thread, team, requested);
     if (league || (!fork.traced && !fork.nested))
         this_thread->last_team.communicator = 0;
     task->forked = team;
@@ -156,7 +67,8 @@ void on_parallel_end(ompt_data_t *parallel_data, ompt_data_t *task_data, int fla
 }
 
 /* New threads get their locations in turn, so that their numbers are those of omp_get_thread_num. */
-__attribute__((cold, noinline)) static void take_location(struct thread *thread, const struct team *team, unsigned index)
+__attribute__((cold, noinline)) static void take_location(struct thread *thread, const struct team *team,
+                                                          unsigned index)
 {
     for (time_t deadline = 0; team->seated < index && wait_a_little(&deadline);)
         continue;
@@ -199,7 +111,7 @@ static void begin_implicit_task(struct thread *thread, struct team *team, ompt_d
     thread->task = task;
 
     if (team->fork.traced)
-        task->communicator = find_communicator(thread, team, size, index);
+        task->communicator = team_communicator(thread, team, size, index);
     task->name = (struct task_name){task->communicator, index, 0};
     uint64_t time = instr_now();
     if (task->communicator)

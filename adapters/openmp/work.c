@@ -84,7 +84,8 @@ void instr_openmp_loop(bool begins)
     on_work(ompt_work_loop, begins ? ompt_scope_begin : ompt_scope_end, NULL, NULL, 0, NULL);
 }
 
-__attribute__((noinline)) static void mark(struct task *task, enum construct construct, ompt_scope_endpoint_t endpoint, const void *code)
+__attribute__((noinline)) static void mark(struct task *task, enum construct construct, ompt_scope_endpoint_t endpoint,
+                                           const void *code)
 {
     if (endpoint == ompt_scope_begin)
         scope_open(task, construct, task_place(task, code), instr_now());
@@ -107,6 +108,8 @@ void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data, ompt_
 
 __attribute__((noinline)) static void begin_barrier(struct task *task, ompt_sync_region_t kind, const void *code)
 {
+    if (is_ignored(this_thread))
+        return;
     uint64_t time = instr_now();
     if (unlikely(task->scopes))
         end_unreported_work(task, time);
@@ -133,7 +136,8 @@ __attribute__((noinline)) static void end_barrier(struct task *task)
 }
 
 /* The stand-in for libgomp may begin a group late, so its groups take their place from their end. */
-__attribute__((noinline)) static void mark_taskgroup(struct task *task, ompt_scope_endpoint_t endpoint, const void *code)
+__attribute__((noinline)) static void mark_taskgroup(struct task *task, ompt_scope_endpoint_t endpoint,
+                                                     const void *code)
 {
     if (endpoint == ompt_scope_end)
         scope_close(task, scope_find(task, CONSTRUCT_TASKGROUP), instr_now());

@@ -12,7 +12,7 @@
 struct link {
     const struct build *build;
     struct inputs inputs;
-    const char *gomp_entry;               /* what an earlier attempt showed that only libgomp has, or NULL */
+    const char *gomp_entry;   /* what an earlier attempt showed that only libgomp has, or NULL */
     struct words first, last; /* libraries to load, whether the linker sees a need or not */
     struct words first_paths; /* where the loader looks for ours */
     bool may_need_gomp;

@@ -37,7 +37,8 @@ def surroundings(new_workspace, built):
 @pytest.mark.parametrize("env", [
     {},
     {"OMP_NUM_THREADS": 7, "OMP_STACKSIZE": "20M", "OMP_SCHEDULE": "guided,4"},
-    {"GOMP_STACKSIZE": 3000, "OMP_WAIT_POLICY": "passive"},
+    {"GOMP_STACKSIZE": 3000, "OMP_WAIT_POLICY": "passive", "OMP_SCHEDULE": "static"},
+    {"GOMP_SPINCOUNT": "10 k", "OMP_SCHEDULE": "static,3", "OMP_PLACES": f"{{ {A}:1 }} : 2 : 0, {B}"},
     {"KMP_AFFINITY": "compact", "KMP_STACKSIZE": "1M"},
     {"OMP_PROC_BIND": "true"},
     {"OMP_PROC_BIND": "true", "OMP_NUM_THREADS": 2 * len(CPUS) + 1},
@@ -54,11 +55,16 @@ def test_threads_affinity_and_stacks_are_the_plain_build_s(work, surroundings, e
 
 def test_invalid_values_are_named_and_ignored(work, surroundings):
     env = {"OMP_DYNAMIC": 1, "OMP_THREAD_LIMIT": 0, "OMP_NUM_THREADS": "2.0", "OMP_PROC_BIND": 1,
-           "OMP_STACKSIZE": "2MB", "OMP_NESTED": ""}
+           "OMP_STACKSIZE": "2MB", "OMP_NESTED": "", "OMP_PLACES": "core", "GOMP_SPINCOUNT": "often"}
     plain, measured = work.run(surroundings[0], env=env), work.measure(surroundings[1], env=env).process
     assert measured.stdout == plain.stdout
     # The rest of the message depends on libgomp's release.
     assert all(f"Invalid value for environment variable {name}" in measured.stderr for name in env)
+
+
+def test_an_invalid_list_of_cpus_binds_nothing(work, surroundings):
+    env = {"GOMP_CPU_AFFINITY": f"{A};{B}"}
+    assert work.measure(surroundings[1], env=env).process.stdout == work.run(surroundings[0], env=env).stdout
 
 
 def test_limits_from_outside_and_inside_hold(work, surroundings):
@@ -81,6 +87,11 @@ def test_results_are_the_plain_build_s(work, built):
     plain, instrumented = build_plain(work, "g++", "results.cpp", "-w"), built("g++", "results.cpp", "-fopenmp", "-w")
     for threads, cancels in itertools.product((1, 3), ("false", "true")):
         assert_same(work, plain, instrumented, env={"OMP_NUM_THREADS": threads, "OMP_CANCELLATION": cancels})
+
+
+def test_a_barrier_that_can_be_cancelled_counts_once(work, built):
+    profile = work.measure(built("gcc", "teams.c", "-fopenmp"), "cancellable", env={"OMP_CANCELLATION": "true"})
+    assert profile.by_region()[directive("barrier", "teams.c", "cancellable")] == 2
 
 
 def test_tasks_that_run_at_once_are_tasks_all_the_same(work, built):

@@ -1,11 +1,6 @@
 /* Tasks that run at once, and making them real. */
 #include "tasks.h"
 
-void *__kmpc_omp_task_alloc(const struct source_place *place, int32_t thread, int32_t flags, size_t size,
-                            size_t shared_size, void *entry);
-void __kmpc_omp_task_begin_if0(const struct source_place *place, int32_t thread, void *task);
-void __kmpc_omp_task_complete_if0(const struct source_place *place, int32_t thread, void *task);
-
 __attribute__((noinline)) static void begin_in_libomp(struct task *task, bool is_final)
 {
     enum { IS_TIED = 1, IS_FINAL = 2, SIZE = 64 /* room for kmp_task_t */ };
@@ -13,8 +8,8 @@ __attribute__((noinline)) static void begin_in_libomp(struct task *task, bool is
     task->is_unreal = task->is_in_unreal_group = false;
     task->in_libomp =
         ORIGINAL(__kmpc_omp_task_alloc)(&nowhere, thread, IS_TIED | (is_final ? IS_FINAL : 0), SIZE, 0, NULL);
-    if (instr_openmp_ignore_next_task)
-        instr_openmp_ignore_next_task();
+    if (instr_openmp_ignore_next)
+        instr_openmp_ignore_next();
     ORIGINAL(__kmpc_omp_task_begin_if0)(&nowhere, thread, task->in_libomp);
     for (; task->unreal_groups; task->unreal_groups--)
         ORIGINAL(GOMP_taskgroup_start)();
@@ -25,7 +20,7 @@ static void begin_with_ancestors(struct task *task)
 {
     if (task->is_in_unreal_group)
         begin_with_ancestors(task->parent);
-    begin_in_libomp(task, task->is_final);
+    begin_in_libomp(task, false);
 }
 
 bool task_is_lazy(const struct task *task)

@@ -5,9 +5,6 @@
 #include <sched.h>
 #include <stdlib.h>
 
-int omp_get_place_num_procs(int place);
-void omp_get_place_proc_ids(int place, int *cpus);
-
 static INSTR_THREAD_LOCAL struct seat own_seat;
 
 /* When the thread was last bound: one more than its place by libomp's count, and by ours. */

@@ -2,10 +2,6 @@
  * takes a work-sharing construct with a task reduction for a taskgroup, which hides the program's own. */
 #include "tasks.h"
 
-/* It numbers the kinds from 1. */
-int kmp_get_cancellation_status(int kind);
-void GOMP_barrier(void);
-
 /* Whether libomp may be told as well, and so drop the tasks that have not started. */
 static bool cancel_group(struct taskgroup *group)
 {
@@ -41,7 +37,10 @@ ENTRY("GOMP_4.0", bool, GOMP_barrier_cancel, void)
 {
     if (ORIGINAL(GOMP_barrier_cancel)())
         return true;
-    if (start_up.cancels)
-        ORIGINAL(GOMP_barrier)();
+    if (!start_up.cancels)
+        return false;
+    if (instr_openmp_ignore_next)
+        instr_openmp_ignore_next();
+    ORIGINAL(GOMP_barrier)();
     return false;
 }

@@ -1,10 +1,8 @@
 /* Dynamic loops. Debian's libomp takes 300 ns to hand out a chunk, where libgomp takes one atomic addition. */
+#include "loops.h"
 #include "own_events.h"
-#include "stand_in.h"
 
 #include <sched.h>
-
-void omp_get_schedule(unsigned *kind, int *chunk);
 
 static INSTR_THREAD_LOCAL struct hand *own_hand;
 
@@ -34,16 +32,14 @@ enum { KIND_MASK = 0xffff, KIND_DYNAMIC = 2, KIND_AUTO = 4 };
 
 bool is_auto_at_run_time(void)
 {
-    unsigned kind;
-    int chunk;
+    int kind, chunk;
     ORIGINAL(omp_get_schedule)(&kind, &chunk);
     return (kind & KIND_MASK) == KIND_AUTO;
 }
 
 word dynamic_chunk_at_run_time(void)
 {
-    unsigned kind;
-    int chunk;
+    int kind, chunk;
     ORIGINAL(omp_get_schedule)(&kind, &chunk);
     return (kind & KIND_MASK) != KIND_DYNAMIC ? 0 : chunk > 1 ? chunk : 1;
 }

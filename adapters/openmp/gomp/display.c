@@ -6,9 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-size_t ompc_capture_affinity(char *line, size_t size, const char *format);
-int omp_get_place_num(void);
-
 enum { LONGEST_LINE = 4096 };
 
 static void print_cpus(FILE *out)

@@ -10,31 +10,24 @@ static word narrowed(int64_t number)
 }
 
 /* Six arguments travel in registers, whether they were given or not. */
-#define RENAME(version, name, libomp_name)                  \
-    ENTRY(version, word, name, WORDS_6(word))               \
-    {                                                       \
-        return ORIGINAL_LIKE(name, libomp_name)(WORDS_6()); \
+#define PASS_AS(version, name, libomp_name, before)                \
+    __asm__(".symver " #name ", " #name "@@@" version);            \
+    INSTR_EXPORT word pass_##name(WORDS_6(word)) __asm__(#name);   \
+    word pass_##name(WORDS_6(word))                                \
+    {                                                              \
+        before;                                                    \
+        return ORIGINAL_LIKE(pass_##name, libomp_name)(WORDS_6()); \
     }
-#define PASS(version, name) RENAME(version, name, name)
+#define PASS(version, name) PASS_AS(version, name, name, )
+#define ROUTINE(version, name) PASS(version, name) PASS_AS(version, name##_, name, )
 
-#define FORTRAN(version, name, argument, ...) \
-    ENTRY(version, word, name, __VA_ARGS__)   \
-    {                                         \
-        return argument;                      \
+#define WITH_NUMBER(version, name, suffix, integer)           \
+    ENTRY(version, word, name##suffix, const integer *number) \
+    {                                                         \
+        return pass_##name(narrowed(*number), 0, 0, 0, 0, 0); \
     }
-#define CALL(name, first) name(first, 0, 0, 0, 0, 0)
-
-#define ROUTINE(version, name) PASS(version, name) RENAME(version, name##_, name)
-#define FOR_INTEGERS(version, name) \
-    FORTRAN(version, name##_, CALL(name, *number), const int32_t *number) \
-    FORTRAN(version, name##_8_, CALL(name, narrowed(*number)), const int64_t *number)
-#define WITH_INTEGER(version, name) PASS(version, name) FOR_INTEGERS(version, name)
-#define SETTER(version, name) \
-    ENTRY(version, word, name, WORDS_6(word)) \
-    { \
-        task_make_real(own_task()); \
-        return ORIGINAL(name)(WORDS_6()); \
-    } \
-    FOR_INTEGERS(version, name)
+#define FOR_FORTRAN(version, name) WITH_NUMBER(version, name, _, int32_t) WITH_NUMBER(version, name, _8_, int64_t)
+#define WITH_INTEGER(version, name) PASS(version, name) FOR_FORTRAN(version, name)
+#define SETTER(version, name) PASS_AS(version, name, name, task_make_real(own_task())) FOR_FORTRAN(version, name)
 
 #include "entries.def"

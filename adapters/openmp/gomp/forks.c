@@ -1,7 +1,6 @@
 /* The calls that start a team. Each member takes its seat and its hand before it runs the region's body. */
+#include "loops.h"
 #include "tasks.h"
-
-int omp_get_proc_bind(void);
 
 struct launch {
     void *reductions; /* libomp looks for them in the first word of the body's data */
@@ -62,9 +61,6 @@ static word finish(const struct launch *launch, word result)
         seat_take(launch->primary, false);
     return result;
 }
-
-word GOMP_parallel(WORDS_4(word));
-word GOMP_parallel_loop_static(WORDS_8(word));
 
 /* libomp expects a chunk size before the flags, which GCC does not pass, and would bind threads by what follows. */
 static word fork_at_run_time(WORDS_7(word))

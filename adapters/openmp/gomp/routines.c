@@ -6,16 +6,6 @@
 #include <string.h>
 #include <time.h>
 
-int omp_get_proc_bind(void);
-int omp_get_place_num(void);
-int omp_get_num_procs(void);
-int omp_get_partition_num_places(void);
-void omp_get_partition_place_nums(int *places);
-int omp_get_place_num_procs(int place);
-void omp_get_place_proc_ids(int place, int *cpus);
-void omp_get_schedule(int *kind, int *chunk);
-int omp_in_final(void);
-
 #define BOTH_LANGUAGES(version, result, name, value) \
     ENTRY(version, result, name, void)               \
     {                                                \

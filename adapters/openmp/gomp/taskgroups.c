@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-INSTR_EXPORT void GOMP_taskgroup_end(void);
-
 static bool keeps_groups(void)
 {
     return start_up.cancels && start_up.imitates;

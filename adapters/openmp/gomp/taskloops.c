@@ -1,4 +1,5 @@
 /* Taskloops. libomp cuts them into other pieces than libgomp, and ignores `strict`. */
+#include "loops.h"
 #include "tasks.h"
 
 /* How the data of a taskloop begins. */
@@ -79,4 +80,4 @@ static void run_taskloop(body_function *body, struct piece piece, long alignment
     }
 
 TASKLOOP(GOMP_taskloop, long, signed_loop(from, to, step, 0))
-TASKLOOP(GOMP_taskloop_ull, word, unsigned_loop(flags &COUNTS_UP, from, to, step, 0))
+TASKLOOP(GOMP_taskloop_ull, word, unsigned_loop((flags & COUNTS_UP), from, to, step, 0))

@@ -3,9 +3,6 @@
 
 #include <alloca.h>
 
-INSTR_EXPORT void GOMP_taskwait(void);
-INSTR_EXPORT void GOMP_taskwait_depend(word *dependences);
-
 INSTR_THREAD_LOCAL struct task *running_task;
 INSTR_THREAD_LOCAL struct task initial_task;
 
@@ -56,6 +53,8 @@ static void defer(struct contents *contents, long alignment, unsigned flags, wor
     parcel->offset = (sizeof *parcel + apart - 1) & -apart;
     if (parcel->heritage.backlog)
         parcel->heritage.backlog->unfinished++;
+    if (start_up.imitates)
+        flags &= ~FINAL;
     ORIGINAL(GOMP_task)
     (run_parcel, contents, pack, parcel->offset + contents->size, apart, true,
      dependences ? flags : flags & ~HAS_DEPENDENCES, dependences, priority, NULL);
@@ -67,8 +66,8 @@ static bool defers_nothing(const struct task *parent)
     enum { MOST_FOR_A_THREAD = 64 };
     const struct heritage *heritage = &parent->heritage;
     return start_up.imitates &&
-        (parent->is_final || heritage->team_size == 1 ||
-         (heritage->backlog && heritage->backlog->unfinished > MOST_FOR_A_THREAD * heritage->team_size));
+           (parent->is_final || heritage->team_size == 1 ||
+            (heritage->backlog && heritage->backlog->unfinished > MOST_FOR_A_THREAD * heritage->team_size));
 }
 
 /* Dependences. GCC's list has a short form, {total, writers, addresses...}, and a long one, {0, total, writers,
@@ -126,8 +125,9 @@ static void wait_for_dependences(word *short_form)
         ORIGINAL(GOMP_taskwait_depend)(short_form);
 }
 
-__attribute__((noinline)) static void make_task(body_function *body, void *data, copy_function *copy, long size, long alignment,
-      bool deferred, unsigned flags, word *dependences, int priority)
+__attribute__((noinline)) static void make_task(body_function *body, void *data, copy_function *copy, long size,
+                                                long alignment, bool deferred, unsigned flags, word *dependences,
+                                                int priority)
 {
     struct task *parent = own_task();
     if (unlikely(parent == &initial_task)) {
@@ -141,7 +141,8 @@ __attribute__((noinline)) static void make_task(body_function *body, void *data,
     if (start_up.cancels && GOMP_cancellation_point(CANCEL_TASKGROUP))
         return;
     dependences = flags & HAS_DEPENDENCES ? SHORT_FORM(dependences) : NULL;
-    if (deferred && !(dependences && writes_all_memory(dependences)) && !defers_nothing(parent) && task_make_real(parent)) {
+    if (deferred && !(dependences && writes_all_memory(dependences)) && !defers_nothing(parent) &&
+        task_make_real(parent)) {
         struct parcel parcel = {body, parent->heritage, .is_final = flags & FINAL, .has_objects = has_objects};
         parent->has_deferred = true;
         struct contents contents = {parcel, data, copy, size};
@@ -214,5 +215,5 @@ ENTRY("GOMP_3.0", void, GOMP_taskyield, void)
 
 ENTRY("OMP_3.1", int, omp_in_final, void)
 {
-    return start_up.imitates ? own_task()->is_final : ORIGINAL(omp_in_final)();
+    return (start_up.imitates && own_task()->is_final) || ORIGINAL(omp_in_final)();
 }

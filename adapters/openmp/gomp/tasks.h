@@ -22,9 +22,6 @@ enum task_flag {
     STRICT = 1 << 14,
 };
 
-typedef void body_function(void *data);
-typedef void copy_function(void *to, void *from);
-
 /* What a team shares. It starts zeroed. */
 struct backlog {
     _Alignas(64) atomic_int unfinished; /* deferred tasks */
@@ -40,7 +37,7 @@ struct heritage {
 /* An initial, implicit or explicit task. */
 struct task {
     struct heritage heritage;
-    bool is_final;
+    bool is_final;     /* libomp is told only where it must: it would carry this into a nested team of one */
     bool has_deferred; /* a child, ever */
 
     /* Of one that runs at once. */
@@ -69,11 +66,6 @@ static inline struct task *own_task(void)
             instr_openmp_call_end(noted);                                             \
     } while (0)
 
-/* tasks.c */
-
-INSTR_EXPORT void GOMP_task(body_function *body, void *data, copy_function *copy, long size, long alignment,
-                            bool deferred, unsigned flags, word *dependences, int priority, void *event);
-
 /* at_once.c */
 
 void task_run_at_once(struct task *parent, body_function *body, void *data, unsigned flags);
@@ -97,16 +89,10 @@ struct taskgroup {
     atomic_bool has_objects; /* tasks with constructed copies, which only their bodies destroy */
 };
 
-INSTR_EXPORT void GOMP_taskgroup_start(void);
+/* For the construct at `code`. */
 void taskgroup_end(const void *code);
-INSTR_EXPORT void GOMP_taskgroup_reduction_register(word *reductions);
 
 /* taskloops.c */
 
 /* Whether `copy` may run constructors on `data`. */
 bool constructs_objects(copy_function *copy, const void *data);
-
-/* cancellation.c */
-
-enum cancel_kind { CANCEL_PARALLEL = 1, CANCEL_LOOP = 2, CANCEL_SECTIONS = 4, CANCEL_TASKGROUP = 8 };
-INSTR_EXPORT bool GOMP_cancellation_point(enum cancel_kind kind);

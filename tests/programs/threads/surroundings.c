@@ -65,7 +65,7 @@ int main(int argc, char **argv)
     omp_get_schedule(&schedule, &chunk);
     printf("threads %d, processors %d, places %d, binding %d, dynamic %d, limit %d, schedule %d %d, tick %g\n",
            omp_get_max_threads(), omp_get_num_procs(), omp_get_num_places(), omp_get_proc_bind(), omp_get_dynamic(),
-           omp_get_thread_limit(), schedule & 15, chunk, omp_get_wtick());
+           omp_get_thread_limit(), (int)schedule, chunk, omp_get_wtick());
     omp_set_schedule(omp_sched_static, 1);
 #pragma omp parallel for schedule(runtime)
     for (int i = 0; i < 4; i++)

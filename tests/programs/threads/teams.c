@@ -89,6 +89,16 @@ __attribute__((noinline)) void child(void)
     team_of(2);
 }
 
+__attribute__((noinline)) void cancellable(void)
+{
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp cancel parallel if (total < 0)
+#pragma omp barrier /* cancellable */
+        __asm__ volatile("");
+    }
+}
+
 int main(int argc, char **argv)
 {
 #define PART(name) \
@@ -100,5 +110,6 @@ int main(int argc, char **argv)
     PART(singles);
     PART(threads);
     PART(child);
+    PART(cancellable);
     printf("%d\n", total);
 }
