@@ -56,7 +56,7 @@ def test_perfetto_has_every_visit_and_an_arrow_for_each_message(work, ring):
 def test_arrows_follow_the_order_of_posting_where_threads_share_a_tag(work):
     """A message's size tells which it is."""
     with write_trace(work, threads=2) as trace:
-        for size, thread in enumerate((1, 0, 0, 1, 0), 1):
+        for size, thread in enumerate((1, 0, 1, 0, 0), 1):
             trace[0, thread].at(10 * size).send(1, 10 * size + 1, size=size)
         trace[1, 1].at(1).recv(0, 25, size=1)
         trace[1, 0].at(2).recv(0, 22, size=2).at(26).irecv(7)
