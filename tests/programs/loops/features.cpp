@@ -9,7 +9,8 @@ void after()
     sum = sum * 31 + __LINE__;
 }
 
-namespace {
+namespace
+{
 template <typename T> struct Series {
     T total;
     explicit Series(int n) : total()

@@ -195,8 +195,8 @@ int main(int, char **arguments)
     const struct {
         const char *name;
         void (*run)();
-    } cases[] = {{"jumps", jumps}, {"throws", throws}, {"threads", threads}, {"contexts", contexts},
-                 {"signals", signals}, {"children", children}};
+    } cases[] = {{"jumps", jumps},       {"throws", throws},   {"threads", threads},
+                 {"contexts", contexts}, {"signals", signals}, {"children", children}};
     for (unsigned i = 0; i < sizeof cases / sizeof *cases; i++)
         if (!strcmp(arguments[1], cases[i].name))
             cases[i].run();

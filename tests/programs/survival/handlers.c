@@ -33,8 +33,12 @@ void describe(const char *when, int number)
 {
     struct sigaction action;
     sigaction(number, NULL, &action);
-    printf("%s: %s, flags %x\n", when, action.sa_handler == SIG_DFL ? "default" : action.sa_handler == SIG_IGN ? "ignored"
-           : action.sa_handler == count ? "count" : "other", action.sa_flags & (SA_SIGINFO | SA_ONSTACK | SA_RESTART));
+    printf("%s: %s, flags %x\n", when,
+           action.sa_handler == SIG_DFL   ? "default"
+           : action.sa_handler == SIG_IGN ? "ignored"
+           : action.sa_handler == count   ? "count"
+                                          : "other",
+           action.sa_flags & (SA_SIGINFO | SA_ONSTACK | SA_RESTART));
 }
 
 void probe(void)

@@ -15,8 +15,7 @@ void after(void)
 int main(void)
 {
     for (int i = 0; i < 3; i++) {
-        BEGIN("a") BEGIN("b") END("a") END("b") END("b")
-        forgetful();
+        BEGIN("a") BEGIN("b") END("a") END("b") END("b") forgetful();
         after();
     }
 }

@@ -44,7 +44,8 @@ int main(void)
         if (*line == 'p')
             left(15);
         if (*line == 's')
-            printf("slept %d, single-threaded %d, ", nanosleep(&(struct timespec){0, 400000000}, NULL) == 0, __libc_single_threaded);
+            printf("slept %d, single-threaded %d, ", nanosleep(&(struct timespec){0, 400000000}, NULL) == 0,
+                   __libc_single_threaded);
         printf("%ld\n", sink);
     }
 }

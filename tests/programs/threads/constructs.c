@@ -1,4 +1,4 @@
-/* Each construct, a known number of times, in a team of three. The tests find a directive by the comment on its line. */
+/* Each construct, a known number of times, in a team of three. Tests find a directive by the comment on its line. */
 #include <omp.h>
 #include <stdio.h>
 
@@ -6,9 +6,9 @@ enum { THREADS = 3, ROUNDS = 4, ITERATIONS = 30 };
 
 static int total;
 
-#define WORK(name)                                \
-    __attribute__((noinline)) void name(void)     \
-    {                                             \
+#define WORK(name)                                       \
+    __attribute__((noinline)) void name(void)            \
+    {                                                    \
         __atomic_add_fetch(&total, 1, __ATOMIC_RELAXED); \
     }
 WORK(in_region)
@@ -25,7 +25,7 @@ __attribute__((noinline)) void fork_team(void)
 #pragma omp parallel num_threads(THREADS) /* region */
     {
         in_region();
-#pragma omp barrier /* barrier */
+#pragma omp barrier               /* barrier */
 #pragma omp for schedule(dynamic) /* loop */
         for (int i = 0; i < ITERATIONS; i++)
             in_loop();

@@ -133,7 +133,7 @@ __attribute__((noinline)) void library(void)
 
 int main(int argc, char **argv)
 {
-#define PART(name) \
+#define PART(name)                           \
     if (argc > 1 && !strcmp(argv[1], #name)) \
     name()
     PART(waits);

@@ -101,7 +101,7 @@ __attribute__((noinline)) void cancellable(void)
 
 int main(int argc, char **argv)
 {
-#define PART(name) \
+#define PART(name)                           \
     if (argc > 1 && !strcmp(argv[1], #name)) \
     name()
     PART(changing);

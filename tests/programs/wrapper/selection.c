@@ -39,7 +39,7 @@ static void kept_long_constant_loop(void)
 static void kept_macro_loop(int count)
 {
     FOR_EACH(i, count)
-    sink += i;
+        sink += i;
 }
 
 static void kept_printer(void)

@@ -2,11 +2,19 @@
 #include <cstdio>
 #include <vector>
 
-namespace mesh {
-class Domain {
+namespace mesh
+{
+class Domain
+{
   public:
-    double &short_at(int i) { return values[i]; }
-    int short_size() const { return values.size(); }
+    double &short_at(int i)
+    {
+        return values[i];
+    }
+    int short_size() const
+    {
+        return values.size();
+    }
     void kept_scale(double factor)
     {
         for (double &value : values)
@@ -19,10 +27,16 @@ class Domain {
 
 template <typename T> struct Box {
     T value;
-    T short_get() const { return value; }
+    T short_get() const
+    {
+        return value;
+    }
 };
 
-template <typename T> T short_larger(T a, T b) { return a < b ? b : a; }
+template <typename T> T short_larger(T a, T b)
+{
+    return a < b ? b : a;
+}
 
 template <typename Field> double kept_sum(Field &field)
 {
