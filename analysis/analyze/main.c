@@ -125,7 +125,7 @@ int main(int count, char **arguments)
         if (crew.rank) {
             supply_serve(is_open ? &program : NULL, &crew);
         } else {
-            ok = is_sound && lead(&program, &crew, &options, &problem);
+            ok = is_open && is_sound && lead(&program, &crew, &options, &problem);
             supply_dismiss(&crew);
         }
         if (is_open)

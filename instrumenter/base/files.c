@@ -115,6 +115,11 @@ const char *installed(const char *relative_path)
     return format("%s/%s", prefix, relative_path);
 }
 
+const char *our_file(const char *name)
+{
+    return installed(format(INSTR_LIBRARY_DIR "/%s", name));
+}
+
 const char *cached(const char *relative_path)
 {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
@@ -144,15 +149,19 @@ bool scratch_in_use(void)
     return scratch;
 }
 
+const char *scratch_parent(void)
+{
+    const char *parent = getenv("TMPDIR");
+    return path_resolved(parent && !access(parent, W_OK | X_OK) ? parent : "/tmp");
+}
+
 const char *scratch_path(const char *name)
 {
     static unsigned count;
     if (!scratch) {
         process_defer_signals();
-        const char *parent = getenv("TMPDIR");
-        if (!parent || access(parent, W_OK | X_OK))
-            parent = "/tmp";
-        scratch = mkdtemp(format("%s/instr-XXXXXX", path_resolved(parent)));
+        const char *parent = scratch_parent();
+        scratch = mkdtemp(format("%s/instr-XXXXXX", parent));
         if (!scratch)
             stop(EXIT_FAILURE, "cannot make a directory in %s: %s; set TMPDIR", parent, strerror(errno));
         atexit(scratch_remove);

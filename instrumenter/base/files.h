@@ -24,11 +24,14 @@ void write_file(const char *path, const char *contents, size_t size);
 
 /* A path below the prefix in which this executable is installed. */
 const char *installed(const char *relative_path);
+/* The same in its directory of libraries. */
+const char *our_file(const char *name);
 /* A path in the user's cache for this version, or NULL if there is no home. Its directories need not exist. */
 const char *cached(const char *relative_path);
 
 /* A path that ends in `name`, in a new directory of its own. All such directories go when the tool ends, be it by
  * exit() or by a signal that can be caught. */
 const char *scratch_path(const char *name);
+const char *scratch_parent(void); /* where they are made */
 bool scratch_in_use(void);
 void scratch_remove(void);

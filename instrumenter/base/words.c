@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +102,25 @@ void words_print(const struct words *words, FILE *stream)
     }
     fputc('\n', stream);
     fflush(stream);
+}
+
+static int compare_words(const void *one, const void *other)
+{
+    return strcmp(one, other);
+}
+
+bool word_set_has(const struct word_set *set, const char *word)
+{
+    return tfind(word, &set->tree, compare_words);
+}
+
+bool word_set_add(struct word_set *set, const char *word)
+{
+    if (word_set_has(set, word))
+        return false;
+    require_memory(tsearch(word, &set->tree, compare_words));
+    set->count++;
+    return true;
 }
 
 char *format(const char *pattern, ...)

@@ -31,6 +31,16 @@ struct words words_split(const char *text, const char *separators);
 /* Prints one line that a shell reads back as the same words. */
 void words_print(const struct words *words, FILE *stream);
 
+/* Starts zeroed. */
+struct word_set {
+    void *tree;
+    size_t count;
+};
+
+/* False if it was there already. */
+bool word_set_add(struct word_set *set, const char *word);
+bool word_set_has(const struct word_set *set, const char *word);
+
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *format(const char *pattern, ...);
 bool starts_with(const char *text, const char *start);
 bool ends_with(const char *text, const char *end);

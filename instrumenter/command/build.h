@@ -15,7 +15,6 @@ struct build {
 struct source {
     const struct argument *argument; /* as the user named it */
     const char *path;                /* where to read it: the same, unless it comes from stdin */
-    const char *given_as;            /* what the compiler is told to compile; a rewritten copy can go here */
 };
 
 struct sources {

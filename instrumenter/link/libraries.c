@@ -18,11 +18,6 @@ struct link {
     bool may_need_gomp;
 };
 
-static const char *our_file(const char *name)
-{
-    return installed(format(INSTR_LIBRARY_DIR "/%s", name));
-}
-
 static void load_first(struct link *link, const char *library)
 {
     words_push(&link->first, library);

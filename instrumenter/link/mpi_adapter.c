@@ -114,7 +114,7 @@ static bool compile_adapter(const char *c_compiler, const char *name, const char
         words_push(&link, object);
         result = process_capture(&compile);
     }
-    words_push(&link, installed(INSTR_LIBRARY_DIR "/libinstr.so"));
+    words_push(&link, our_file("libinstr.so"));
     if (!result.status)
         result = process_capture(&link);
     if (result.status)
@@ -185,6 +185,6 @@ const char *mpi_adapter(const char *c_compiler, bool dry_run)
         return NULL;
     }
     const char *name = format("libinstr-mpi-%s.so", mpi_abi_name(macros.output));
-    const char *path = installed(format(INSTR_LIBRARY_DIR "/%s", name));
+    const char *path = our_file(name);
     return file_exists(path) ? path : cached_adapter(c_compiler, name, dry_run);
 }

@@ -38,7 +38,7 @@ const char *overlay_obstacle(const struct build *build)
         return format("%s is not GCC or Clang", build->compiler.name);
     if (arguments_have(&build->arguments, "-wrapper"))
         return "the command has a -wrapper of its own";
-    return strpbrk(scratch_path(""), " ,:") ? "the path in TMPDIR has a space, a comma or a colon" : NULL;
+    return strpbrk(scratch_parent(), " ,:") ? "the path in TMPDIR has a space, a comma or a colon" : NULL;
 }
 
 static int by_place(const void *one, const void *other)
@@ -92,7 +92,7 @@ static const char *write_copy(const struct entry *first, const struct entry *end
 static const char *preloading_wrapper(void)
 {
     const char *link = format("%s/" PRELOAD_FILE, directory), *others = getenv("LD_PRELOAD");
-    if (symlink(installed(INSTR_LIBRARY_DIR "/" PRELOAD_FILE), link))
+    if (symlink(our_file(PRELOAD_FILE), link))
         stop(EXIT_FAILURE, "cannot make %s: %s", link, strerror(errno));
     return format("env,LD_PRELOAD=%s%s%s", link, others ? ":" : "", others ? others : "");
 }

@@ -133,7 +133,7 @@ static void measure(const struct request *request, const struct program *program
 static void send_scout(const struct request *request, const struct program *program, struct words users)
 {
     explain("not measuring %s, but looking at the programs that it starts", program->path);
-    words_push(&users, preloadable(our_library(SCOUT_FILE)));
+    words_push(&users, preloadable(our_file(SCOUT_FILE)));
     set_preloads(&users);
     setenv(HANDOVER_VARIABLE,
            format("%c %ld %u %d %s", HANDOVER_SEEN, is_interpreted(program) ? 0 : request->first_process,

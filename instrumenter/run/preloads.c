@@ -24,11 +24,6 @@ static const struct mpi_family {
     {"mpich", "MPICH Version:", "libmpi.so.12* libmpich.so.12*"},
 };
 
-const char *our_library(const char *name)
-{
-    return installed(format(INSTR_LIBRARY_DIR "/%s", name));
-}
-
 /* The standard allows the question before MPI_Init. A child asks, as loading a library may do anything. */
 static const char *mpi_version(const char *path)
 {
@@ -53,7 +48,7 @@ static const char *installed_adapter(const struct input *library, bool may_be_ol
         if (!starts_with(version, family->introduction) || !matches_any(path_name(library->path), family->files))
             continue;
         for (long major = strtol(version + strlen(family->introduction), NULL, 10) % 100; major > 0; major--) {
-            const char *adapter = our_library(format("libinstr-mpi-%s%ld.so", family->name, major));
+            const char *adapter = our_file(format("libinstr-mpi-%s%ld.so", family->name, major));
             if (file_exists(adapter))
                 return adapter;
             if (!may_be_older)
@@ -96,15 +91,15 @@ static void add_openmp(struct words *preloads, const struct program *program)
                   missing);
         return;
     }
-    words_push(preloads, our_library("libinstr-openmp.so"));
+    words_push(preloads, our_file("libinstr-openmp.so"));
     if (libgomp)
-        WORDS_ADD(preloads, our_library("libinstr-gomp.so"), libomp ? libomp->path : LIBOMP_LIBRARY);
+        WORDS_ADD(preloads, our_file("libinstr-gomp.so"), libomp ? libomp->path : LIBOMP_LIBRARY);
 }
 
 static void add_ours(struct words *preloads, const struct program *program, const char *name)
 {
     if (!program_library(program, name))
-        words_push(preloads, our_library(name));
+        words_push(preloads, our_file(name));
 }
 
 struct words preloads_for(const struct program *program, unsigned extras)
@@ -123,6 +118,6 @@ struct words preloads_for(const struct program *program, unsigned extras)
     add_openmp(&preloads, program);
     /* The loader gives the core to all who ask for it by its soname, so there is only one, whatever prefix it is from.
      */
-    words_push(&preloads, our_library("libinstr.so.1"));
+    words_push(&preloads, our_file("libinstr.so.1"));
     return preloads;
 }

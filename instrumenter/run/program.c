@@ -46,6 +46,8 @@ struct program program_read(const char *path)
     return program;
 }
 
+/* Fewer than a link notes, and found more quickly: this reads every symbol of every library at the start of each run.
+ */
 static bool is_noted(const char *symbol)
 {
     static const char *const starts[] = {"PMPI_Init", "MPI_Init", "mpi_init", "GOMP_",

@@ -4,13 +4,11 @@
 
 #include "files.h"
 
-#include <search.h>
 #include <string.h>
 
 struct scan {
     struct survey *survey;
-    void *macros; /* a search tree of the user's, whose values may depend on the compiler */
-    size_t macro_count;
+    struct word_set macros; /* the user's, whose values may depend on the compiler */
     bool macros_complete;
 };
 
@@ -38,18 +36,6 @@ static const char *next_line(const char *line)
     return line + strlen(line);
 }
 
-static int by_name(const void *one, const void *other)
-{
-    return strcmp(one, other);
-}
-
-static void note_macro(struct scan *scan, const char *name)
-{
-    const char **found = tsearch(name, &scan->macros, by_name);
-    require_memory(found);
-    scan->macro_count += *found == name;
-}
-
 static bool depends_on_compiler(const struct scan *scan, const char *text, const char *end)
 {
     for (size_t length; text < end; text += length ? length : 1) {
@@ -57,7 +43,7 @@ static bool depends_on_compiler(const struct scan *scan, const char *text, const
             continue;
         const char *name = format("%.*s", (int)length, text);
         if ((*name == '_' && matches_any(name, "__clang* __GNU[CG]* __llvm* __has_*")) ||
-            tfind(name, &scan->macros, by_name))
+            word_set_has(&scan->macros, name))
             return true;
     }
     return false;
@@ -128,7 +114,7 @@ static void scan_file(CXFile file, CXSourceLocation *stack, unsigned depth_of_in
         const char *operand = after_blanks(directive + name_length(directive));
         if (starts_with(directive, "define") || starts_with(directive, "undef")) {
             if (!scan->macros_complete && (depth || depends_on_compiler(scan, operand, end)))
-                note_macro(scan, format("%.*s", (int)name_length(operand), operand));
+                word_set_add(&scan->macros, format("%.*s", (int)name_length(operand), operand));
         } else if (depth) {
             depth += starts_with(directive, "if") - starts_with(directive, "endif");
             if (scan->macros_complete && starts_with(directive, "include") && *operand)
@@ -148,9 +134,9 @@ void survey_doubt_conditionals(struct survey *survey)
     struct scan scan = {.survey = survey};
     /* A file may use what a later one defines. */
     while (!scan.macros_complete) {
-        size_t known = scan.macro_count;
+        size_t known = scan.macros.count;
         clang.getInclusions(survey->parsed.unit, scan_file, &scan);
-        scan.macros_complete = scan.macro_count == known;
+        scan.macros_complete = scan.macros.count == known;
     }
     clang.getInclusions(survey->parsed.unit, scan_file, &scan);
 }

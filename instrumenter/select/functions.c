@@ -2,7 +2,6 @@
 #include "survey.h"
 
 #include <ctype.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,15 +10,8 @@ struct walk {
     struct function *function; /* NULL outside of any */
     unsigned repeats;          /* of the enclosing loops together */
     const char *callee;        /* of the last call, until its name has been passed */
-    void **seen;               /* a search tree of strings */
+    struct word_set *seen;     /* of the argument names */
 };
-
-static bool is_new(const struct walk *walk, const char *text)
-{
-    const char **found = tsearch(text, walk->seen, (int (*)(const void *, const void *))strcmp);
-    require_memory(found);
-    return *found == text;
-}
 
 /* Names */
 
@@ -158,7 +150,7 @@ static void visit_loop(const struct walk *walk, CXCursor loop)
 
 static void note_argument_name(const struct walk *walk, const char *name)
 {
-    if (walk->survey->parsed.dialect->cxx && is_new(walk, name))
+    if (walk->survey->parsed.dialect->cxx && word_set_add(walk->seen, name))
         words_push(&walk->survey->argument_names, name);
 }
 
@@ -267,7 +259,7 @@ static int by_name(const void *one, const void *other)
 
 void survey_find_functions(struct survey *survey)
 {
-    void *seen = NULL;
+    struct word_set seen = {0};
     clang.visitChildren(clang.getTranslationUnitCursor(survey->parsed.unit), visit,
                         &(struct walk){.survey = survey, .seen = &seen});
     if (survey->functions.count)
@@ -285,63 +277,4 @@ size_t survey_first_named(const struct survey *survey, const char *name)
             high = middle;
     }
     return low;
-}
-
-/* Symbols. The tree does not list a template's instances, so they are found from the calls to them. */
-
-static struct function *function_at(const struct survey *survey, CXCursor definition)
-{
-    const char *name = bare_name(definition);
-    struct place place = cursor_place(definition);
-    for (size_t i = survey_first_named(survey, name); i < survey->functions.count; i++) {
-        struct function *function = survey->functions.items[i];
-        if (strcmp(function->name, name) != 0)
-            break;
-        if (function->place.file == place.file && function->place.offset == place.offset)
-            return function;
-    }
-    return NULL;
-}
-
-static enum CXChildVisitResult visit_for_symbols(CXCursor cursor, CXCursor parent, CXClientData data);
-
-static void add_symbols(struct walk *walk, struct function *function, CXCursor definition)
-{
-    const char *symbol = text_of(clang.Cursor_getMangling(definition));
-    if (!*symbol || !is_new(walk, symbol))
-        return;
-    words_push(&function->symbols, symbol);
-    enum CXCursorKind kind = clang.getCursorKind(definition);
-    CXStringSet *variants =
-        kind == CXCursor_Constructor || kind == CXCursor_Destructor ? clang.Cursor_getCXXManglings(definition) : NULL;
-    for (unsigned i = 0; variants && i < variants->Count; i++)
-        words_push_once(&function->symbols, format("%s", clang.getCString(variants->Strings[i])));
-    if (variants)
-        clang.disposeStringSet(variants);
-    if (walk->survey->parsed.dialect->cxx)
-        clang.visitChildren(definition, visit_for_symbols, walk);
-}
-
-static enum CXChildVisitResult visit_for_symbols(CXCursor cursor, CXCursor parent, CXClientData data)
-{
-    (void)parent;
-    struct walk *walk = data;
-    enum CXCursorKind kind = clang.getCursorKind(cursor);
-    if (kind == CXCursor_CallExpr || kind == CXCursor_DeclRefExpr) {
-        CXCursor definition = clang.getCursorDefinition(cursor);
-        struct function *function = is_function(definition) ? function_at(walk->survey, definition) : NULL;
-        if (function && function->is_template && !clang.isInvalidDeclaration(definition))
-            add_symbols(walk, function, definition);
-    }
-    return CXChildVisit_Recurse;
-}
-
-void survey_find_symbols(struct survey *survey)
-{
-    void *seen = NULL;
-    for (size_t i = 0; i < survey->functions.count; i++) {
-        struct function *function = survey->functions.items[i];
-        if (is_function(function->cursor) && !clang.isInvalidDeclaration(function->cursor))
-            add_symbols(&(struct walk){.survey = survey, .seen = &seen}, function, function->cursor);
-    }
 }

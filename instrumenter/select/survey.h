@@ -54,13 +54,15 @@ struct survey {
 
 /* functions.c */
 void survey_find_functions(struct survey *survey);
-void survey_find_symbols(struct survey *survey);
 /* The index of the first function with this name, or of where it would be. */
 size_t survey_first_named(const struct survey *survey, const char *name);
 bool is_function(CXCursor cursor);
 const char *bare_name(CXCursor cursor);
 /* A declaration as the compiler sees it: with attributes, and without macros or body. */
 const char *declaration_text(CXCursor cursor);
+
+/* symbols.c */
+void survey_find_symbols(struct survey *survey);
 
 /* statements.c: what one statement or expression in `function` means for its being short. */
 void note_call(const struct survey *survey, struct function *function, CXCursor call, unsigned repeats);

@@ -121,8 +121,8 @@ static struct words user_options(const struct build *build, unsigned left_out)
     return options;
 }
 
-/* The one place where sources are instrumented. Gives the options that they need, and may change their `given_as`. */
-static struct words instrument(const struct build *build, struct sources *sources)
+/* The one place where sources are instrumented. Gives the options that they need. */
+static struct words instrument(const struct build *build, const struct sources *sources)
 {
     if (build->options.loops) {
         struct words reading = user_options(build, LINKER | OUTPUT | LANGUAGE | SIDE_OUTPUT);
@@ -147,32 +147,16 @@ static struct words compile_step(const struct plan *plan, struct source *source,
     struct words arguments = user_options(plan->build, left_out | LANGUAGE);
     struct words added = instrument(plan->build, &(struct sources){.items = source, .count = 1});
     words_extend(&arguments, &added);
-    add_source(&arguments, source, source->given_as);
-    return arguments;
-}
-
-/* All of the user's arguments in their order, with `replacements` for the sources. */
-static struct words with_sources_as(const struct build *build, const struct words *replacements, unsigned left_out)
-{
-    struct words arguments = {0};
-    size_t next = 0;
-    for (size_t i = 0; i < build->arguments.count; i++) {
-        const struct argument *argument = &build->arguments.items[i];
-        if (argument->language == NOT_A_SOURCE && !(argument->traits & left_out))
-            argument_add_to(&arguments, argument);
-        else if (argument->language != NOT_A_SOURCE && next < replacements->count)
-            words_push(&arguments, replacements->items[next++]);
-    }
+    add_source(&arguments, source, source->argument->word);
     return arguments;
 }
 
 /* The user's command as one step. */
 static struct words whole_step(struct plan *plan)
 {
-    struct words added = instrument(plan->build, &plan->sources), paths = {0};
-    for (size_t i = 0; i < plan->sources.count; i++)
-        words_push(&paths, plan->sources.items[i].given_as);
-    struct words arguments = with_sources_as(plan->build, &paths, 0);
+    struct words added = instrument(plan->build, &plan->sources), arguments = {0};
+    for (size_t i = 0; i < plan->build->arguments.count; i++)
+        argument_add_to(&arguments, &plan->build->arguments.items[i]);
     words_extend(&arguments, &added);
     return arguments;
 }
@@ -234,6 +218,21 @@ static struct words compile_for_symbols(const struct plan *plan)
             process_capture(&command);
     }
     return objects;
+}
+
+/* All of the user's arguments in their order, with `objects` for the sources, and without -x. */
+static struct words with_objects(const struct build *build, const struct words *objects)
+{
+    struct words arguments = {0};
+    size_t next = 0;
+    for (size_t i = 0; i < build->arguments.count; i++) {
+        const struct argument *argument = &build->arguments.items[i];
+        if (argument->language == NOT_A_SOURCE && !(argument->traits & LANGUAGE))
+            argument_add_to(&arguments, argument);
+        else if (argument->language != NOT_A_SOURCE && next < objects->count)
+            words_push(&arguments, objects->items[next++]);
+    }
+    return arguments;
 }
 
 static const char *link_output(const struct build *build)
@@ -301,7 +300,7 @@ __attribute__((noreturn)) static void compile_and_link(struct plan *plan)
      * And it refuses to overwrite a source only if it is given that source. */
     bool whole = build->arguments.traits & SIDE_OUTPUT || overwrites_source(plan);
     struct words objects = whole ? compile_for_symbols(plan) : compile_for_link(plan);
-    struct words of_objects = with_sources_as(build, &objects, LANGUAGE);
+    struct words of_objects = with_objects(build, &objects);
     struct arguments inputs = arguments_read(&of_objects);
     struct words middle = whole ? whole_step(plan) : of_objects;
     if (!whole && objects.count && build->compiler.family == FAMILY_CLANG)
@@ -333,7 +332,7 @@ static struct sources sources_among(const struct arguments *arguments)
     struct sources sources = {0};
     for (const struct argument *each = arguments->items; each < arguments->items + arguments->count; each++)
         if (each->language != NOT_A_SOURCE)
-            APPEND(&sources, (struct source){each, each->word, each->word});
+            APPEND(&sources, (struct source){each, each->word});
     return sources;
 }
 
