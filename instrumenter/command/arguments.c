@@ -14,7 +14,7 @@ static const struct {
     const char *files, *names; /* by the file's name, and by -x */
 } languages[] = {
     {C_FAMILY, "*.[cCi] *.cc *.cp *.cpp *.CPP *.cxx *.c++ *.ii", "c c++ cpp-output c++-cpp-output"},
-    {FORTRAN, FIXED_FORM_FILES "  *.[fF]9[05] *.[fF]0[38]", "f77* f95*"},
+    {FORTRAN, FIXED_FORM_FILES " *.[fF]9[05] *.[fF]0[38]", "f77* f95*"},
     {HEADER, "*.[hH] *.hh *.hp *.hpp *.HPP *.hxx *.h++ *.tcc", "*-header"},
     {OTHER_SOURCE, "*.[sSmM] *.sx *.mm *.cu *.hip *.ll *.cppm *.ixx -", "*"},
 };
