@@ -36,7 +36,8 @@ target_link_libraries(instrumenter_overlay PUBLIC instrumenter_command)
 target_compile_definitions(instrumenter_overlay PRIVATE PRELOAD_FILE="$<TARGET_FILE_NAME:overlay_preload>")
 
 # Reading Fortran.
-add_library(instrumenter_fortran STATIC fortran/fortran_lines.c fortran/fortran_statements.c fortran/fortran_syntax.c)
+add_library(instrumenter_fortran STATIC fortran/fortran_length.c fortran/fortran_lines.c fortran/fortran_procedures.c
+            fortran/fortran_statements.c fortran/fortran_syntax.c)
 target_include_directories(instrumenter_fortran PUBLIC fortran)
 target_link_libraries(instrumenter_fortran PUBLIC instrumenter_command)
 

@@ -14,13 +14,12 @@ static bool take(const char **text, const char *word)
     return found;
 }
 
-static const char *after_name(const char *text)
+const char *after_name(const char *text)
 {
     return text + (isalpha((unsigned char)*text) ? strspn(text, "abcdefghijklmnopqrstuvwxyz_$" DIGITS) : 0);
 }
 
-/* The first `wanted` outside of any brackets, or NULL. */
-static const char *find_outside_brackets(const char *text, char wanted)
+const char *find_outside_brackets(const char *text, char wanted)
 {
     for (int depth = 0; *text; text++) {
         depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
@@ -30,7 +29,7 @@ static const char *find_outside_brackets(const char *text, char wanted)
     return NULL;
 }
 
-static bool assigns(const char *text)
+bool assigns(const char *text)
 {
     return find_outside_brackets(text, '=');
 }

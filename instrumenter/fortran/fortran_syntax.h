@@ -4,6 +4,12 @@
 
 #include "words.h"
 
+/* The text itself if it starts with none. */
+const char *after_name(const char *text);
+/* The first `wanted` outside of any brackets, or NULL. */
+const char *find_outside_brackets(const char *text, char wanted);
+bool assigns(const char *text);
+
 /* The name of the construct that the statement begins, or "". */
 const char *construct_name(const char *text);
 /* `label` gets that of the loop's last statement, or 0 if an END DO ends it. */

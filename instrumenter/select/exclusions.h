@@ -28,8 +28,8 @@ struct exclusions {
 void exclusions_from_command(struct exclusions *exclusions, const struct build *build, const struct source *source);
 void exclusions_from_survey(struct exclusions *exclusions, const struct survey *survey, const struct source *source,
                             bool leave_out_short);
-void exclusions_from_fortran(struct exclusions *exclusions, const struct build *build, const struct source *source,
-                             const struct filter *filter);
+void exclusions_from_fortran(struct exclusions *exclusions, const struct selection *selection,
+                             const struct source *source);
 void exclusions_add_options(struct words *options, struct exclusions *exclusions);
 
 /* The longest piece of a function's gcc_name that GCC is sure to print in one piece. */

@@ -3,4 +3,5 @@
 
 #include "build.h"
 
-struct words hook_options(const struct build *build, const struct sources *sources);
+/* `reading` has the options with which to preprocess them. */
+struct words hook_options(const struct build *build, const struct sources *sources, const struct words *reading);

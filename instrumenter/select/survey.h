@@ -19,6 +19,14 @@ struct call {
     unsigned repeats;
 };
 
+/* What one compile asks for. */
+struct selection {
+    const struct build *build;
+    const struct words *reading; /* the options with which to preprocess its sources */
+    const struct filter *filter; /* or NULL */
+    bool optimizes, leave_out_short;
+};
+
 enum verdict { KEPT, SHORT, FILTERED, INLINE_ONLY, RESOLVER };
 
 struct function {

@@ -124,12 +124,11 @@ static struct words user_options(const struct build *build, unsigned left_out)
 /* The one place where sources are instrumented. Gives the options that they need. */
 static struct words instrument(const struct build *build, const struct sources *sources)
 {
-    if (build->options.loops) {
-        struct words reading = user_options(build, LINKER | OUTPUT | LANGUAGE | SIDE_OUTPUT);
-        add_user_api(&reading, build, sources);
+    struct words reading = user_options(build, LINKER | OUTPUT | LANGUAGE | SIDE_OUTPUT);
+    add_user_api(&reading, build, sources);
+    if (build->options.loops)
         loops_insert(build, sources, &reading);
-    }
-    struct words options = hook_options(build, sources), overlay = overlay_take_options(build);
+    struct words options = hook_options(build, sources, &reading), overlay = overlay_take_options(build);
     words_extend(&options, &overlay);
     add_user_api(&options, build, sources);
     return options;

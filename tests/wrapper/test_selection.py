@@ -89,6 +89,15 @@ def test_filter_in_fortran(work):
     assert visits(work, ("triangle", "twice")) == {"triangle": 3}
 
 
+def test_short_pure_procedures_are_left_out_of_fortran(work):
+    said = work.run("instr", "--verbose", "gfortran", "-O2", "purity.F90").stderr
+    assert re.search(r"left out purity::short_gas \(purity.F90:\d+\): it is short", said)
+    defined = set(re.findall(r"(?:function|subroutine|BODY\() ?((?:kept|short)\w+)", (work / "purity.F90").read_text()))
+    assert set(visits(work, ("kept", "short"))) == {name for name in defined if "kept" in name}
+    work.run("instr", "--select=all", "gfortran", "-O2", "purity.F90")
+    assert set(visits(work, ("kept", "short"))) == defined
+
+
 def test_misread_code_keeps_its_hooks(work):
     work.run("instr", "gcc", "-O2", "misread.c")
     assert visits(work, "loop") == {"loop_over_unknown_type": 1, "loop_in_nested_function": 1, "loop_only_for_gcc": 1}
