@@ -1,7 +1,7 @@
 # The stand-in links to no libomp, as the program may bring one with another soname.
 add_library(gomp_stand_in SHARED at_once.c binding.c cancellation.c dealing.c display.c doacross.c entries.c
-            environment.c forks.c locks.c loops.c routines.c start.c taskgroups.c taskloops.c tasks.c team_memory.c
-            variables.c)
+            environment.c forks.c locks.c loops.c postponed.c routines.c start.c taskgroups.c taskloops.c tasks.c
+            team_memory.c variables.c)
 target_include_directories(gomp_stand_in PRIVATE ..)
 target_compile_definitions(gomp_stand_in PRIVATE ADAPTER_IS_OPTIONAL LIBOMP_LIBRARY="${LIBOMP_LIBRARY}")
 target_link_libraries(gomp_stand_in PRIVATE adapter_api ${CMAKE_DL_LIBS})

@@ -30,6 +30,7 @@ bool task_is_lazy(const struct task *task)
 
 bool task_make_real(struct task *task)
 {
+    task_catch_up(task);
     if (task_is_lazy(task))
         begin_with_ancestors(task);
     return !task->is_unreal;
@@ -74,6 +75,8 @@ void task_run_at_once(struct task *parent, body_function *body, void *data, unsi
         body(data);
     else if (instr_openmp_task(body, data, flags & UNTIED))
         note_throttled(body);
+    if (unlikely(task.postponed))
+        (flags & POSTPONED ? task_hand_over : task_run_postponed)(&task);
     if (unlikely(task.in_libomp))
         ORIGINAL(__kmpc_omp_task_complete_if0)(&nowhere, thread_in_libomp(), task.in_libomp);
     running_task = outer;

@@ -26,6 +26,7 @@ ENTRY("GOMP_4.0", void, GOMP_taskgroup_start, void)
 void taskgroup_end(const void *code)
 {
     struct task *task = own_task();
+    task_catch_up(task);
     if (task_is_lazy(task)) {
         task->unreal_groups--;
         note_empty_wait(true, code);

@@ -18,10 +18,7 @@ struct piece {
 static void copy_piece(void *to, void *from)
 {
     const struct piece *piece = from;
-    if (piece->copy)
-        piece->copy(to, piece->data);
-    else
-        memcpy(to, piece->data, piece->size);
+    copy_data(to, piece->data, piece->copy, piece->size);
     ((struct loop_data *)to)->from = piece->from;
     ((struct loop_data *)to)->to = piece->to;
 }

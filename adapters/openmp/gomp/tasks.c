@@ -27,10 +27,7 @@ static void pack(void *to, void *from)
 {
     const struct contents *contents = from;
     *(struct parcel *)to = contents->parcel;
-    if (contents->copy)
-        contents->copy((char *)to + contents->parcel.offset, contents->data);
-    else if (contents->size)
-        memcpy((char *)to + contents->parcel.offset, contents->data, contents->size);
+    copy_data((char *)to + contents->parcel.offset, contents->data, contents->copy, contents->size);
 }
 
 static void run_parcel(void *data)
@@ -60,13 +57,13 @@ static void defer(struct contents *contents, long alignment, unsigned flags, wor
      dependences ? flags : flags & ~HAS_DEPENDENCES, dependences, priority, NULL);
 }
 
-/* These are libgomp's rules, but for the team of one, in which libomp defers nothing. */
+/* These are libgomp's rules, but for the team of one, in which only unreal tasks can put their children off. */
 static bool defers_nothing(const struct task *parent)
 {
     enum { MOST_FOR_A_THREAD = 64 };
     const struct heritage *heritage = &parent->heritage;
     return start_up.imitates &&
-           (parent->is_final || heritage->team_size == 1 ||
+           (parent->is_final || (heritage->team_size == 1 && !(parent->is_unreal && heritage->backlog)) ||
             (heritage->backlog && heritage->backlog->unfinished > MOST_FOR_A_THREAD * heritage->team_size));
 }
 
@@ -141,8 +138,13 @@ __attribute__((noinline)) static void make_task(body_function *body, void *data,
     if (start_up.cancels && GOMP_cancellation_point(CANCEL_TASKGROUP))
         return;
     dependences = flags & HAS_DEPENDENCES ? SHORT_FORM(dependences) : NULL;
-    if (deferred && !(dependences && writes_all_memory(dependences)) && !defers_nothing(parent) &&
-        task_make_real(parent)) {
+    deferred = deferred && !(dependences && writes_all_memory(dependences)) && !defers_nothing(parent);
+    bool is_alone = start_up.imitates && parent->heritage.team_size == 1;
+    if (deferred && is_alone && !dependences && task_is_lazy(parent)) {
+        task_postpone(parent, body, data, copy, size, alignment, flags);
+        return;
+    }
+    if (deferred && !is_alone && task_make_real(parent)) {
         struct parcel parcel = {body, parent->heritage, .is_final = flags & FINAL, .has_objects = has_objects};
         parent->has_deferred = true;
         struct contents contents = {parcel, data, copy, size};
@@ -152,7 +154,8 @@ __attribute__((noinline)) static void make_task(body_function *body, void *data,
     if (dependences && may_have_children(parent))
         ON_BEHALF_OF(PLACE_OF_BODY(body), wait_for_dependences(dependences));
     if (copy) {
-        void *own = (void *)(((word)alloca(size + alignment) + alignment - 1) & -(word)alignment);
+        void *own = alloca(size + alignment);
+        own = aligned(own, alignment);
         copy(own, data);
         data = own;
     }
@@ -180,6 +183,7 @@ __attribute__((noinline)) static void wait_for_children(const void *code)
 
 ENTRY("GOMP_2.0", void, GOMP_taskwait, void)
 {
+    task_catch_up(own_task());
     if (may_have_children(own_task()))
         wait_for_children(__builtin_return_address(0));
     else

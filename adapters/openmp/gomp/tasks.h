@@ -3,6 +3,8 @@
  * At once  A task that libgomp would not defer is a call here too, as libomp takes several times as long over it.
  * Real     libomp learns of such a task, and of its taskgroups, only when it defers a child or changes a setting. Until
  *          then the task that is beneath it stands in. All other tasks are real from the start.
+ * Alone    libomp defers nothing in a team of one, so a chain in which each task makes the next would use up the stack.
+ *          There an unreal task's children are postponed instead, until it waits or ends.
  * Threads  GCC's tasks never change threads, so a record lies on the stack and only its thread uses it.
  */
 #pragma once
@@ -20,6 +22,7 @@ enum task_flag {
     NO_GROUP = 1 << 11,
     HAS_REDUCTION = 1 << 12,
     STRICT = 1 << 14,
+    POSTPONED = 1 << 30, /* not GCC's */
 };
 
 /* What a team shares. It starts zeroed. */
@@ -46,6 +49,7 @@ struct task {
     unsigned unreal_groups;
     struct task *parent;
     void *in_libomp;
+    struct postponed *postponed; /* the last of a ring, or NULL */
 };
 
 /* NULL for a thread's initial task. */
@@ -55,6 +59,20 @@ extern INSTR_THREAD_LOCAL struct task initial_task;
 static inline struct task *own_task(void)
 {
     return likely(running_task) ? running_task : &initial_task;
+}
+
+static inline void *aligned(void *room, long alignment)
+{
+    return (void *)(((word)room + alignment - 1) & -(word)alignment);
+}
+
+/* `copy` may be NULL. */
+static inline void copy_data(void *to, void *from, copy_function *copy, long size)
+{
+    if (copy)
+        copy(to, from);
+    else if (size)
+        memcpy(to, from, size);
 }
 
 /* Has the adapter name what libomp reports during `call` after the construct at `code`. */
@@ -79,6 +97,23 @@ bool task_make_real(struct task *task);
 
 /* Whether the running task is unreal, and can still be made real. */
 bool task_is_lazy(const struct task *task);
+
+/* postponed.c */
+
+void task_postpone(struct task *parent, body_function *body, void *data, copy_function *copy, long size, long alignment,
+                   unsigned flags);
+
+/* For the running task: runs what it has postponed, with what those tasks leave behind. */
+void task_run_postponed(struct task *task);
+
+static inline void task_catch_up(struct task *task)
+{
+    if (unlikely(task->postponed))
+        task_run_postponed(task);
+}
+
+/* Leaves what `task` has postponed to its parent. */
+void task_hand_over(struct task *task);
 
 /* taskgroups.c */
 

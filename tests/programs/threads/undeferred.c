@@ -135,6 +135,35 @@ static void locks_are_its_own(void)
     printf(" %d\n", omp_test_nest_lock(&lock));
 }
 
+/* Were each link to run inside the one before, the stack would not hold them. */
+static void link_of_chain(long left, long *length)
+{
+    ++*length;
+    if (left) {
+#pragma omp task
+        link_of_chain(left - 1, length);
+    }
+}
+
+/* A child has the settings and the values that its parent had when it made it. */
+static void children_outlive_changes(void)
+{
+    long length = 0;
+#pragma omp task if (0)
+    {
+        int values[omp_get_level() + 1];
+        values[0] = 1;
+#pragma omp task firstprivate(values)
+        printf("before %d %d\n", values[0], omp_get_max_threads());
+        values[0] = 2;
+        omp_set_num_threads(9);
+#pragma omp taskwait
+    }
+#pragma omp taskgroup
+    link_of_chain(300000, &length);
+    printf("chain %ld\n", length);
+}
+
 /* The other threads are kept away, so that a task has either run at once or not at all. */
 static void full_queue(void)
 {
@@ -166,5 +195,7 @@ int main(void)
         settings_are_its_own();
         locks_are_its_own();
     }
+#pragma omp parallel num_threads(1)
+    children_outlive_changes();
     full_queue();
 }
