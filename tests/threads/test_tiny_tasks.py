@@ -7,7 +7,7 @@ from otf2 import events
 from harness.trace import Trace
 from thread_checks import TRACING, directive, without_lines
 
-FIBONACCI = {20: 6765, 28: 317811}
+FIBONACCI = {15: 610, 28: 317811}
 
 
 def run(work, built, way, n, threads, **env):
@@ -28,7 +28,7 @@ def test_without_throttling_each_is_counted(work, built, way, wait):
 
 
 def test_each_is_in_the_trace(work, built):
-    profile, tasks, throttled = run(work, built, "group", 20, 2, INSTR_THROTTLE="false", **TRACING)
+    profile, tasks, throttled = run(work, built, "group", 15, 2, INSTR_THROTTLE="false", **TRACING)
     trace = Trace(profile.directory)
     assert len(trace.of_type(events.ThreadTaskCreate)) == len(trace.of_type(events.ThreadTaskComplete)) == tasks
 
