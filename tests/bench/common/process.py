@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import os
 import pathlib
+import re
 import select
 import signal
 import subprocess
@@ -58,7 +59,7 @@ class Use:
 def check_status(status: int, messages: str) -> None:
     if status:
         lines = [line.strip() for line in messages.splitlines() if any(map(str.isalpha, line))]
-        cause = next((line for line in lines if "error" in line.lower()), lines[0] if lines else "no message")
+        cause = next(filter(re.compile(r"(?i)error\b.*\w").search, lines), lines[0] if lines else "no message")
         raise Failure(f"exit status {status}: {cause[:200]!r}")
 
 

@@ -56,7 +56,7 @@ def built(program: Program, build: Build, store: pathlib.Path) -> pathlib.Path:
     home = store / f"{program.name}-{build.name}-{_fingerprint(program, build)}"
     tree, done = home / "tree", home / "done"
     if not done.exists():
-        if sys.stderr.isatty() or recipe.directory:
+        if recipe.directory:
             print(f"building {home.name}", file=sys.stderr)
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()

@@ -13,17 +13,18 @@ ADDED = Column("added_ns", "added ns", ".2f", shows_interval=True)
 FLOOR = Column("floor_ns", "floor ns", ".1f")
 BARE = Column("plain_ns", "plain ns", ".0f")
 WITH_WRITING = Column("floors_with_writing", "x floor with the writing", ".2f")
-FINALIZE = Column("finalize_ns", "ns a call in MPI_Finalize", ".0f")
+ENDING = Column("ending_ns", "ns a call from MPI_Finalize on", ".0f")
 OF_EZTRACE = Column("of_eztrace", "x EZTrace", ".2f", shows_interval=True)
 
 VISIT = probe("visit.c", hooks_every_function=True)
+LONG_RUN = ("one", "301")  # enough visits to outweigh the fixed cost of writing
 # case, the probe's arguments, the tools' mode, goals
 VISIT_CASES = (
-    ("one callee", ("one", "301"), "exact", {INSTR.name: {FLOORS: 1.2}, INSTR_TRACE.name: {FLOORS: 1.5}}),
-    ("1,000 in random order", ("wide", "101"), "exact", {INSTR.name: {FLOORS: 1.5}}),
-    ("at depth 1,000", ("deep", "101"), "exact", {INSTR.name: {FLOORS: 1.5}}),
-    ("throttled", ("one", "101"), "throttled", {INSTR.name: {ADDED: 0.5}, INSTR_TRACE.name: {ADDED: 0.5}}),
-    ("filtered", ("one", "101"), "filtered", {INSTR.name: {ADDED: 0.5}, INSTR_TRACE.name: {ADDED: 0.5}}),
+    ("one callee", LONG_RUN, "exact", {INSTR.name: {FLOORS: 1.2}, INSTR_TRACE.name: {FLOORS: 1.5}}),
+    ("1,000 in random order", ("wide", "31"), "exact", {INSTR.name: {FLOORS: 1.5}}),
+    ("at depth 1,000", ("deep", "51"), "exact", {INSTR.name: {FLOORS: 1.5}}),
+    ("throttled", ("one", "51"), "throttled", {INSTR.name: {ADDED: 0.5}, INSTR_TRACE.name: {ADDED: 0.5}}),
+    ("filtered", ("one", "51"), "filtered", {INSTR.name: {ADDED: 0.5}, INSTR_TRACE.name: {ADDED: 0.5}}),
 )
 SENDRECV_GOALS = {INSTR.name: {FLOORS: 2.5}, INSTR_TRACE.name: {OF_EZTRACE: 0.5}}
 CONSTRUCTS = {"region": "parallel region", "barrier": "barrier", "critical": "contended critical", "task": "task",
@@ -45,9 +46,9 @@ def _costs(added: list[float], floors: list[float]) -> dict[Column, Iterable[flo
     return {FLOORS: _over(added, floors), ADDED: added, FLOOR: floors}
 
 
-def _visit_figures(series: Series, mode: str) -> dict[Column, Iterable[float]]:
+def _visit_figures(series: Series) -> dict[Column, Iterable[float]]:
     figures = _costs(_each(series, "added"), _each(series, "floor"))
-    if mode == "exact":
+    if series.program.arguments == LONG_RUN:
         whole = [use.figure("added") + (use.cpu * 1e9 - use.figure("used")) / use.figure("visits")
                  for use in series.runs]
         figures[WITH_WRITING] = _over(whole, figures[FLOOR])
@@ -56,11 +57,11 @@ def _visit_figures(series: Series, mode: str) -> dict[Column, Iterable[float]]:
 
 def visit(plan: Plan) -> Table:
     """the CPU time that a call with hooks takes over its plain twin"""
-    cases = [(case, mode, goals, Series(dataclasses.replace(VISIT, arguments=arguments), tool.in_mode(mode)))
+    cases = [(case, goals, Series(dataclasses.replace(VISIT, arguments=arguments), tool.in_mode(mode)))
              for case, arguments, mode, goals in VISIT_CASES for tool in plan.tools if mode in tool.modes]
     take_turns(plan, [series for *_, series in cases], plan.rounds)
-    return Table(visit.__doc__, [row_of(case, [series], lambda: _visit_figures(series, mode),
-                                        goals.get(series.tool.name)) for case, mode, goals, series in cases])
+    return Table(visit.__doc__, [row_of(case, [series], lambda: _visit_figures(series), goals.get(series.tool.name))
+                                 for case, goals, series in cases])
 
 
 def _sendrecv_rows(plan: Plan, toolchain: Toolchain) -> list[Row]:
@@ -71,8 +72,8 @@ def _sendrecv_rows(plan: Plan, toolchain: Toolchain) -> list[Row]:
 
     def figures(series: Series) -> dict[Column, Iterable[float]]:
         added = _each(series, "added")
-        return (_costs(added, _each(series, "floor"))
-                | {BARE: _each(series, "bare"), FINALIZE: _each(series, "ending")}
+        ending = [(use.end * 1e9 - use.figure("finalizing")) / use.figure("calls") for use in series.runs]
+        return (_costs(added, _each(series, "floor")) | {BARE: _each(series, "bare"), ENDING: ending}
                 | ({OF_EZTRACE: _over(added, _each(peer, "added"))} if peer and not peer.failure else {}))
 
     return [row_of(toolchain.mpi, [series], lambda: figures(series), SENDRECV_GOALS.get(name))

@@ -67,10 +67,10 @@ UFTRACE = Tool("uftrace", "uftrace", WITH_MCOUNT, Setup(launcher=("uftrace", "re
                "*/info", {"functions": "calls not inlined; calls of libraries, without arguments"},
                {"exact": Setup(), "filtered": Setup(launcher=("--notrace", "^hooked_"))}, UFTRACE_DATA)
 EZTRACE = Tool("eztrace", "eztrace", BARE, Setup(launcher=("eztrace", "-o", "{output}", "-t", "{modules}")), "*/*.otf2",
-               {"mpi": "MPI", "openmp": "OpenMP's regions, no tasks"}, trace=OTF2)
+               {"mpi": "MPI", "openmp": "OpenMP, but no tasks of GCC's"}, trace=OTF2)
 SCOREP = Tool("scorep", "scorep", Build("scorep", ("scorep",), is_bound=True),
               Setup({"SCOREP_EXPERIMENT_DIRECTORY": "{output}/run"}), "run/profile.cubex",
-              {"functions": "functions not inlined or declared inline", "mpi": "MPI", "openmp": "OpenMP"},
+              {"functions": "functions not declared inline", "mpi": "MPI", "openmp": "OpenMP"},
               {"exact": Setup({"SCOREP_PROFILING_MAX_CALLPATH_DEPTH": "2000"}),
                "filtered": Setup({"SCOREP_FILTERING_FILE": "{filter}"})})
 SCOREP_TRACE = SCOREP.tracing({"SCOREP_ENABLE_TRACING": "true", "SCOREP_TOTAL_MEMORY": "{memory}"})

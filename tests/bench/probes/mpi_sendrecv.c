@@ -1,5 +1,5 @@
 /* Times MPI_Sendrecv against PMPI_Sendrecv, which no tool sees, in alternating rounds around a ring of all ranks.
- * Rank 0 prints nanoseconds: two timer reads, the bare call, what the tool adds, and MPI_Finalize's share per call. */
+ * Rank 0 prints nanoseconds: two timer reads, the bare call, what the tool adds, and when it calls MPI_Finalize. */
 #include "probe.h"
 
 #include <mpi.h>
@@ -30,12 +30,12 @@ int main(int argc, char **argv)
         bare[round] = time_calls(PMPI_Sendrecv, rank, size);
         added[round] = time_calls(MPI_Sendrecv, rank, size) - bare[round];
     }
-    double start = nanoseconds(CLOCK_MONOTONIC);
-    MPI_Finalize();
     if (rank == 0) {
-        print_figure("ending", (nanoseconds(CLOCK_MONOTONIC) - start) / ROUNDS / CALLS);
         print_figure("floor", median(floors, ROUNDS));
         print_figure("bare", median(bare, ROUNDS));
         print_figure("added", median(added, ROUNDS));
+        print_figure("calls", ROUNDS * CALLS);
+        print_figure("finalizing", nanoseconds(CLOCK_MONOTONIC));
     }
+    MPI_Finalize();
 }

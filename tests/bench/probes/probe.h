@@ -6,7 +6,12 @@
 #include <stdlib.h>
 #include <time.h>
 
+/* Score-P's plug-in for GCC heeds only an attribute of its own. */
+#if __has_attribute(scorep_no_instrument)
+#define UNHOOKED __attribute__((scorep_no_instrument))
+#else
 #define UNHOOKED __attribute__((no_instrument_function))
+#endif
 #define CALLED __attribute__((noinline, aligned(64)))
 
 /* M(n) for so many different numbers that start with the digits n. */
