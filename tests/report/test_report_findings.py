@@ -64,7 +64,7 @@ def test_a_planted_flaw_comes_first_and_its_twin_is_free_of_it(work, programs, s
     assert first["file"].endswith(source)
     assert 0 <= first["line"] - line_of(source, line) <= (2 if kind == "small_messages" else 1)
     assert first["seconds"] == pytest.approx(cost, rel=0.15)
-    assert first["evidence"] and first["advice"]
+    assert first["evidence"] and first["advice"] and " 0 s each" not in first["evidence"]
 
     twin, _ = measure(work, programs, source, ranks, case, "repaired", directory="twin")
     assert not [each for each in twin["findings"] if each["kind"] == kind and each["call_path"].startswith(path)]

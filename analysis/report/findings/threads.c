@@ -194,18 +194,22 @@ static void report_small_tasks(struct search *search, const struct losses *losse
     struct team_account sum = sum_accounts(study, losses, focus.path, losses->small_tasks);
     def_id place = focus.path;
     double most = 0;
+    bool is_throttled = false;
     FOR_SUBTREE(id, study, focus.path) {
+        is_throttled |= study->paths[id].activity == ACTIVITY_TASK_STUB && study->paths[id].function->is_throttled;
         if (has_role(&study->paths[id], "task create") && study->paths[id].visits > most) {
             most = study->paths[id].visits;
             place = id;
         }
     }
+    const char *evidence =
+        is_throttled ? text_of("At least %s are so short that they were throttled.", counted(sum.task_count, "task"))
+                     : text_of("%s run for %s each. Making and scheduling one costs the team %s.",
+                               counted(sum.task_count, "task"), seconds_text(ratio(sum.tasks, sum.task_count)),
+                               seconds_text(ratio(focus.amount, sum.task_count)));
     report(search,
            (struct finding){FINDING_SMALL_TASKS, place, focus.amount,
-                            text_of("Tasks too small to pay in %s", study->paths[place].brief),
-                            text_of("%s run for %s each. Making and scheduling one costs the team %s.",
-                                    counted(sum.task_count, "task"), seconds_text(ratio(sum.tasks, sum.task_count)),
-                                    seconds_text(ratio(focus.amount, sum.task_count))),
+                            text_of("Tasks too small to pay in %s", study->paths[place].brief), evidence,
                             "Give each task 50 us of work or more: group items with taskloop's grainsize(), or end a "
                             "recursion early with final() or a serial version.",
                             .rank = NULL});

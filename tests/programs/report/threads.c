@@ -50,7 +50,7 @@ SEEN double spawn_items(void)
     double start = now();
 #pragma omp parallel num_threads(THREADS)
 #pragma omp single
-    for (int i = 0; i < (repaired ? THREADS : 10 * ITEMS); i++) {
+    for (int i = 0; i < (repaired ? THREADS : 100 * ITEMS); i++) {
 #pragma omp task /* tiny task */
         items[i % ITEMS] = 1;
     }
