@@ -44,7 +44,8 @@ target_link_libraries(instrumenter_fortran PUBLIC instrumenter_command)
 # Which functions get hooks.
 add_library(instrumenter_select STATIC
             select/clang_options.c select/conditionals.c select/doubts.c select/exclusions.c select/functions.c
-            select/helpers.c select/hooks.c select/marks.c select/procedures.c select/statements.c
+            select/helpers.c select/hooks.c select/instances.c
+            select/marks.c select/procedures.c select/statements.c
             select/symbols.c select/verdicts.c)
 target_include_directories(instrumenter_select PUBLIC select)
 target_link_libraries(instrumenter_select PUBLIC instrumenter_fortran instrumenter_overlay instrumenter_parse filter)

@@ -10,6 +10,8 @@ struct walk {
     struct function *function; /* NULL outside of any */
     unsigned repeats;          /* of the enclosing loops together */
     const char *callee;        /* of the last call, until its name has been passed */
+    bool in_algorithm;         /* among the arguments of one that runs over a small array */
+    bool is_repeat;            /* of code whose functions have been listed */
     struct word_set *seen;     /* of the argument names */
 };
 
@@ -128,16 +130,30 @@ static void add_function(const struct walk *walk, CXCursor cursor)
         function->has_work = true;
         function->why_kept = "it has an OpenMP directive";
     }
+    function->is_kept_anyway = function->why_kept;
+    clang.visitChildren(cursor, visit,
+                        &(struct walk){.survey = walk->survey, .function = function, .repeats = 1, .seen = walk->seen});
+}
+
+static void visit_definition(const struct walk *walk, CXCursor cursor)
+{
+    struct walk again = *walk;
+    again.is_repeat = true;
+    again.in_algorithm = false;
+    if (!walk->is_repeat)
+        add_function(walk, cursor);
+    if (walk->in_algorithm)
+        clang.visitChildren(cursor, visit, &again);
     /* Its name is part of the inner function's, and of any template's that takes the inner one. */
-    if (walk->function)
+    else if (walk->function)
         walk->function->why_kept = "it defines a function of its own";
-    clang.visitChildren(cursor, visit, &(struct walk){walk->survey, function, 1, NULL, walk->seen});
 }
 
 static void visit_loop(const struct walk *walk, CXCursor loop)
 {
     struct walk inside = *walk;
-    inside.repeats *= clang.getCursorKind(loop) == CXCursor_GotoStmt ? 0 : loop_iterations(walk->survey, loop);
+    inside.repeats *= loop_iterations(walk->survey, loop);
+    inside.in_algorithm = clang.getCursorKind(loop) == CXCursor_CallExpr;
     if (!inside.repeats || inside.repeats > MOST_SHORT_ITERATIONS) {
         walk->function->has_work |= clang.getCursorKind(loop) != CXCursor_GotoStmt;
         walk->function->why_kept = clang.getCursorKind(loop) == CXCursor_GotoStmt ? "it has a goto" : "it has a loop";
@@ -210,7 +226,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     if (!walk->function && !parsed_is_users(&walk->survey->parsed, cursor_place(cursor).file))
         return CXChildVisit_Continue;
     if (is_function(cursor)) {
-        clang.isCursorDefinition(cursor) ? add_function(walk, cursor) : note_declaration(walk, cursor);
+        clang.isCursorDefinition(cursor) ? visit_definition(walk, cursor) : note_declaration(walk, cursor);
         return CXChildVisit_Continue;
     }
     if (is_class(cursor) && clang.isCursorDefinition(cursor) && walk->survey->parsed.dialect->cxx) {
@@ -219,8 +235,16 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     }
     switch (clang.getCursorKind(cursor)) {
     case CXCursor_LambdaExpr:
-        add_function(walk, cursor);
+        visit_definition(walk, cursor);
         return CXChildVisit_Continue;
+    case CXCursor_CallExpr:
+        if (walk->function && loop_iterations(walk->survey, cursor)) {
+            visit_loop(walk, cursor);
+            return CXChildVisit_Continue;
+        }
+        if (walk->function)
+            visit_statement(walk, cursor);
+        break;
     case CXCursor_ForStmt:
     case CXCursor_CXXForRangeStmt:
     case CXCursor_WhileStmt:
@@ -264,6 +288,14 @@ void survey_find_functions(struct survey *survey)
                         &(struct walk){.survey = survey, .seen = &seen});
     if (survey->functions.count)
         qsort(survey->functions.items, survey->functions.count, sizeof *survey->functions.items, by_name);
+}
+
+void survey_read_instance(struct survey *survey, struct function *findings, CXCursor instance)
+{
+    struct word_set seen = {0};
+    clang.visitChildren(
+        instance, visit,
+        &(struct walk){.survey = survey, .function = findings, .repeats = 1, .is_repeat = true, .seen = &seen});
 }
 
 size_t survey_first_named(const struct survey *survey, const char *name)

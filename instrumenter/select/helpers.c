@@ -33,3 +33,9 @@ bool is_helper(const char *name, const char *file)
            (matches_any(name, "*[fl]") && matches_any(format("%.*s", (int)strlen(name) - 1, name), maths)) ||
            (file && matches_any(path_name(file), helper_headers));
 }
+
+bool is_algorithm(const char *name)
+{
+    return matches_any(name, "accumulate all_of any_of copy equal fill for_each inner_product max_element min_element "
+                             "none_of transform");
+}

@@ -40,6 +40,20 @@ static bool may_define_ifunc(const struct source *source)
     return text && strstr(text, "ifunc");
 }
 
+static void survey_end(struct survey *survey)
+{
+    if (survey->parsed.unit)
+        clang.disposeTranslationUnit(survey->parsed.unit);
+}
+
+static struct survey functions_of(const struct build *build, const struct source *source, bool with_instances)
+{
+    struct survey survey = {.parsed = parse_source(build, source, with_instances)};
+    if (survey.parsed.unit)
+        survey_find_functions(&survey);
+    return survey;
+}
+
 /* False if there is nothing to learn from the source. Otherwise the survey must be ended. */
 static bool survey_begin(struct survey *survey, const struct selection *selection, const struct source *source)
 {
@@ -49,23 +63,23 @@ static bool survey_begin(struct survey *survey, const struct selection *selectio
     if (!selection->leave_out_short && !selection->filter &&
         !(selection->optimizes && !dialect_of(selection->build, source)->cxx) && !may_define_ifunc(source))
         return false;
-    bool needs_symbols = selection->filter || selection->build->compiler.family == FAMILY_CLANG;
-    *survey = (struct survey){.parsed = parse_source(selection->build, source, needs_symbols)};
+    bool with_instances = selection->filter || selection->build->compiler.family == FAMILY_CLANG;
+    *survey = functions_of(selection->build, source, with_instances);
+    if (!with_instances && selection->leave_out_short && survey_needs_instances(survey)) {
+        survey_end(survey);
+        with_instances = true;
+        *survey = functions_of(selection->build, source, with_instances);
+    }
     if (survey->parsed.unit) {
-        survey_find_functions(survey);
         survey_find_doubts(survey);
-        if (needs_symbols)
+        if (with_instances) {
             survey_find_symbols(survey);
+            survey_read_instances(survey);
+        }
         survey_judge(survey, selection->leave_out_short, selection->filter);
     }
     report(selection, source, survey);
     return true;
-}
-
-static void survey_end(struct survey *survey)
-{
-    if (survey->parsed.unit)
-        clang.disposeTranslationUnit(survey->parsed.unit);
 }
 
 static void add_for_gcc(struct words *options, const struct selection *selection, const struct sources *sources)

@@ -1,6 +1,7 @@
 /* Loops and calls: whether they let a function be short. */
 #include "survey.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SHORT_BYTES = 512 };
@@ -28,12 +29,17 @@ static char operator_after(const struct survey *survey, CXCursor operand)
     return text[strspn(text, " \t\r\n")];
 }
 
-static CXCursor variable_in(CXCursor expression)
+static CXCursor without_conversions(CXCursor expression)
 {
     for (CXCursor inner;
          clang.getCursorKind(expression) == CXCursor_UnexposedExpr && cursor_children(expression, &inner, 1) == 1;)
         expression = inner;
-    return clang.getCursorReferenced(expression);
+    return expression;
+}
+
+static CXCursor variable_in(CXCursor expression)
+{
+    return clang.getCursorReferenced(without_conversions(expression));
 }
 
 /* Reads `int i = 0` or `i = 0`. */
@@ -68,6 +74,39 @@ static long long counted_iterations(const struct survey *survey, const CXCursor 
     return 0;
 }
 
+/* Of an array or a std::array; else 0 or less. */
+static long long element_count(CXCursor expression)
+{
+    CXType type = clang.getCanonicalType(clang.getCursorType(expression));
+    const char *spelling = text_of(clang.getTypeSpelling(type));
+    char *end;
+    if (!matches_any(spelling, "std::array<*,*> const?std::array<*,*>"))
+        return clang.getArraySize(type);
+    long long count = strtoll(strrchr(spelling, ',') + 1, &end, 10);
+    return strcmp(end, ">") == 0 ? count : 0;
+}
+
+/* Reads `x.begin()`, through the conversions around it, and gives the size of x. */
+static long long size_behind_begin(CXCursor argument)
+{
+    CXCursor member, object;
+    argument = without_conversions(argument);
+    if (clang.getCursorKind(argument) != CXCursor_CallExpr || !matches_any(cursor_name(argument), "begin cbegin") ||
+        cursor_children(argument, &member, 1) != 1 || cursor_children(member, &object, 1) != 1)
+        return 0;
+    return element_count(object);
+}
+
+static long long algorithm_iterations(const struct survey *survey, CXCursor call)
+{
+    if (clang.Cursor_getNumArguments(call) < 2 || !is_algorithm(cursor_name(call)))
+        return 0;
+    CXCursor callee = clang.getCursorReferenced(call);
+    if (!is_function(callee) || parsed_is_users(&survey->parsed, cursor_place(callee).file))
+        return 0;
+    return size_behind_begin(clang.Cursor_getArgument(call, 0));
+}
+
 unsigned loop_iterations(const struct survey *survey, CXCursor loop)
 {
     CXCursor parts[4];
@@ -77,7 +116,9 @@ unsigned loop_iterations(const struct survey *survey, CXCursor loop)
     if (kind == CXCursor_ForStmt && count == 4)
         iterations = counted_iterations(survey, parts);
     else if (kind == CXCursor_CXXForRangeStmt && count == 3)
-        iterations = clang.getArraySize(clang.getCanonicalType(clang.getCursorType(parts[1])));
+        iterations = element_count(parts[1]);
+    else if (kind == CXCursor_CallExpr)
+        iterations = algorithm_iterations(survey, loop);
     else if (kind == CXCursor_DoStmt && count == 2)
         iterations = constant_of(parts[1], &condition) && !condition;
     return iterations > 0 && iterations <= MOST_SHORT_ITERATIONS ? iterations : 0;

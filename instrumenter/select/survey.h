@@ -44,6 +44,8 @@ struct function {
     const char *why_kept; /* NULL while it looks short */
     unsigned iterations;  /* the most that one of its statements runs */
     ARRAY(struct call) calls;
+    bool is_kept_anyway; /* whatever its statements are */
+    ARRAY(CXCursor) instances;
     enum { UNSEEN, BEING_JUDGED, JUDGED } progress;
     enum verdict verdict;
 };
@@ -62,6 +64,8 @@ struct survey {
 
 /* functions.c */
 void survey_find_functions(struct survey *survey);
+/* Adds the loops and calls of one instance of a template to `findings`. */
+void survey_read_instance(struct survey *survey, struct function *findings, CXCursor instance);
 /* The index of the first function with this name, or of where it would be. */
 size_t survey_first_named(const struct survey *survey, const char *name);
 bool is_function(CXCursor cursor);
@@ -69,16 +73,22 @@ const char *bare_name(CXCursor cursor);
 /* A declaration as the compiler sees it: with attributes, and without macros or body. */
 const char *declaration_text(CXCursor cursor);
 
-/* symbols.c */
+/* symbols.c: finds the instances too. It needs a parse with those. */
 void survey_find_symbols(struct survey *survey);
+
+/* instances.c: whether a template looks long that takes a number; and, once its instances are found, going by them. */
+bool survey_needs_instances(const struct survey *survey);
+void survey_read_instances(struct survey *survey);
 
 /* statements.c: what one statement or expression in `function` means for its being short. */
 void note_call(const struct survey *survey, struct function *function, CXCursor call, unsigned repeats);
-/* How often a loop's body runs, or 0 if that is not a small constant. */
+/* How often a loop's body runs, or 0 if that is not a small constant. A call of a standard algorithm is a loop too. */
 unsigned loop_iterations(const struct survey *survey, CXCursor loop);
 
 /* helpers.c: whether a function of a system header is known to be short. `file` may be NULL if it is not known. */
 bool is_helper(const char *name, const char *file);
+/* Whether it is one that passes once over the range of its first two arguments. */
+bool is_algorithm(const char *name);
 
 /* doubts.c */
 void survey_find_doubts(struct survey *survey);

@@ -31,6 +31,8 @@ static void add_symbols(struct walk *walk, struct function *function, CXCursor d
     if (!*symbol || !word_set_add(&walk->seen, symbol))
         return;
     words_push(&function->symbols, symbol);
+    if (!clang.equalCursors(definition, function->cursor))
+        APPEND(&function->instances, definition);
     enum CXCursorKind kind = clang.getCursorKind(definition);
     CXStringSet *variants =
         kind == CXCursor_Constructor || kind == CXCursor_Destructor ? clang.Cursor_getCXXManglings(definition) : NULL;

@@ -42,6 +42,17 @@ def test_short_functions_are_left_out_of_cxx(work, cxx):
     assert visits(work, ("kept", "short", "operator", "size")) == {"kept_scale": 2, "kept_sum": 2}
 
 
+@pytest.mark.parametrize("cxx", ["g++", "clang++"])
+def test_templates_are_judged_by_the_sizes_of_their_instances(work, cxx):
+    said = work.run("instr", "--verbose", cxx, "-O2", "-std=c++17", "sizes.cpp").stderr
+    assert set(re.findall(r"left out \S*((?:short|kept)_\w+)", said)) == \
+        {"short_counted", "short_range", "short_product", "short_lambda", "short_free"}
+    # Clang may inline a template that has no loop of its own.
+    without_loop = {"kept_long_algorithm", "kept_slow_lambda"} if cxx == "g++" else set()
+    assert set(visits(work, ("kept", "short"))) == \
+        {"kept_in_one_instance", "kept_run_time_bound", "kept_callee"} | without_loop
+
+
 def test_a_template_is_kept_though_its_name_holds_a_short_functions(work):
     (work / "apply.cpp").write_text("""
         inline int twice(int x) { return 2 * x; }
