@@ -136,13 +136,12 @@ __attribute__((noinline)) static void end_barrier(struct task *task)
 }
 
 /* The stand-in for libgomp may begin a group late, so its groups take their place from their end. */
-__attribute__((noinline)) static void mark_taskgroup(struct task *task, ompt_scope_endpoint_t endpoint,
-                                                     const void *code)
+__attribute__((noinline)) static void mark_taskgroup(struct task *task, ompt_scope_endpoint_t endpoint)
 {
     if (endpoint == ompt_scope_end)
         scope_close(task, scope_find(task, CONSTRUCT_TASKGROUP), instr_now());
-    else if (task->call.construct == CONSTRUCT_AS_REPORTED)
-        scope_note(task, CONSTRUCT_TASKGROUP, task_place(task, code));
+    else if (task->call.code)
+        scope_note(task, CONSTRUCT_TASKGROUP, task->call.code);
 }
 
 void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel_data,
@@ -155,7 +154,7 @@ void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, omp
     if (kind == ompt_sync_region_taskwait)
         mark(task, CONSTRUCT_TASKWAIT, endpoint, code);
     else if (kind == ompt_sync_region_taskgroup)
-        mark_taskgroup(task, endpoint, code);
+        mark_taskgroup(task, endpoint);
     else if (kind == ompt_sync_region_reduction)
         mark(task, CONSTRUCT_REDUCTION, endpoint, code);
     else if (endpoint == ompt_scope_begin)

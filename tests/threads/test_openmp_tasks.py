@@ -36,6 +36,7 @@ def test_each_kind_of_task(work, built, compiler, threads):
     regions = without_lines(profile.by_region())
     assert (regions["create task"], regions["taskloop"], regions["taskgroup"]) == (sum(counts.values()), 1, 1)
     assert profile.by_region()[task("both", "taskwait")] == 88
+    assert profile.by_region()[task("taskloop", "taskgroup")] == 1
 
     stubs = [path for path in profile.paths if path.region.name in counts and path not in bodies]
     assert not any(stub.children or stub.name.startswith("TASKS") for stub in stubs)

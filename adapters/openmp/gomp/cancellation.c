@@ -11,15 +11,19 @@ static bool cancel_group(struct taskgroup *group)
     return !group->has_objects;
 }
 
+static bool is_requested(enum cancel_kind kind)
+{
+    return ORIGINAL(kmp_get_cancellation_status)(__builtin_ffs(kind));
+}
+
 ENTRY("GOMP_4.0", bool, GOMP_cancellation_point, enum cancel_kind kind)
 {
     if (!start_up.cancels)
         return false;
     const struct taskgroup *group = own_task()->heritage.group;
-    if (kind == CANCEL_TASKGROUP && group && group->is_cancelled)
-        return true;
-    return ORIGINAL(kmp_get_cancellation_status)(__builtin_ffs(kind)) ||
-           (kind == CANCEL_TASKGROUP && ORIGINAL(kmp_get_cancellation_status)(CANCEL_PARALLEL));
+    if (kind != CANCEL_TASKGROUP)
+        return is_requested(kind);
+    return (group ? group->is_cancelled : is_requested(kind)) || is_requested(CANCEL_PARALLEL);
 }
 
 ENTRY("GOMP_4.0", bool, GOMP_cancel, enum cancel_kind kind, bool condition)
