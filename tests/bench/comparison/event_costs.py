@@ -95,7 +95,8 @@ def _construct_rows(plan: Plan, compiler: str) -> list[Row]:
 
     def figures(series: Series, name: str) -> dict[Column, Iterable[float]]:
         added = [ours - bare for ours, bare in zip(_each(series, name), _each(plain, name))]
-        return _costs(added, _each(plain, "floor")) | {BARE: _each(plain, name)}
+        floors = _each(plain, "floor")
+        return {FLOORS: _over(added, floors), FLOOR: floors, BARE: _each(plain, name)}
 
     return [row_of(f"{compiler}, {case}", [series], lambda: figures(series, name),
                    CONSTRUCT_GOALS.get((name, series.tool.name)), series.tool.records["openmp"])

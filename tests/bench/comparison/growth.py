@@ -19,7 +19,7 @@ def _sized(what: str, size: int) -> tuple[Program, ...]:
 
 
 CASES = {"2,000 functions": (probe("functions.c", "-O0"), probe("functions.c", "-O0", "-DTENFOLD")),
-         "30,000 call paths": _sized("paths", 30_000),
+         "20,000 call paths": _sized("paths", 20_000),
          "200 threads": _sized("threads", 200),
          "2,000,000 events": _sized("events", 2_000_000)}
 

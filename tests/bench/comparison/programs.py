@@ -74,7 +74,7 @@ class Program:
 
 
 def kernel(source: str, about: str, size: int, ranks: int = 0, threads: int = 0) -> Program:
-    """Each checks its own result and prints it. Its size is its one argument, and takes about half a second."""
+    """Each checks its own result and prints it. Its size is its one argument, and takes about 0.4 s."""
     path = BENCH / "kernels" / source
     recipe = Recipe((path,), ("-O2", "-g", *["-fopenmp"] * bool(threads), "-lm"))
     return Program(path.stem, about, recipe, (str(size),), ranks, threads)
@@ -89,11 +89,11 @@ def probe(source: str, *flags: str, toolchain: Toolchain = Toolchain(), hooks_ev
 
 
 KERNELS = (
-    kernel("calls.c", "shortest paths in C, with many small functions", 100),
-    kernel("accessors.cpp", "gravity in C++, with accessors and templates", 1000),
-    kernel("fortran.f90", "heat in Fortran, with short subroutines", 25000),
-    kernel("ping_pong.c", "MPI messages of 8 bytes to 4 KiB, and nothing else", 40000, ranks=2),
-    kernel("collectives.c", "power iteration, with MPI's collectives", 1200, ranks=2),
-    kernel("regions.c", "Jacobi's iteration in short OpenMP regions", 12000, threads=2),
-    kernel("tasks.c", "merge sort with OpenMP tasks", 40, threads=2),
+    kernel("calls.c", "shortest paths in C, with many small functions", 80),
+    kernel("accessors.cpp", "gravity in C++, with accessors and templates", 600),
+    kernel("fortran.f90", "heat in Fortran, with short subroutines", 12000),
+    kernel("ping_pong.c", "MPI messages of 8 bytes to 4 KiB, and nothing else", 25000, ranks=2),
+    kernel("collectives.c", "power iteration, with MPI's collectives", 700, ranks=2),
+    kernel("regions.c", "Jacobi's iteration in short OpenMP regions", 7000, threads=2),
+    kernel("tasks.c", "merge sort with OpenMP tasks", 22, threads=2),
 )

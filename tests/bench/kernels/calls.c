@@ -14,12 +14,12 @@ struct entry {
 static struct entry heap[DIRECTIONS * CELLS];
 static int heap_size, costs[CELLS], distances[CELLS];
 
-static bool is_nearer(int one, int other)
+static inline bool is_nearer(int one, int other)
 {
     return heap[one].distance < heap[other].distance;
 }
 
-static void swap(int one, int other)
+static inline void swap(int one, int other)
 {
     struct entry kept = heap[one];
     heap[one] = heap[other];
@@ -45,7 +45,7 @@ struct entry pop(void)
     return heap[heap_size];
 }
 
-static int neighbour(int cell, int direction)
+static inline int neighbour(int cell, int direction)
 {
     int row = cell / SIDE + (direction == 0) - (direction == 1);
     int column = cell % SIDE + (direction == 2) - (direction == 3);

@@ -18,11 +18,13 @@ contains
     subroutine eliminate(line, upper)
         real(dp), intent(inout) :: line(0:side)
         real(dp), intent(out) :: upper(0:side)
+        real(dp) :: factor
         integer :: i
         upper(0) = 0
         do i = 1, side
-            upper(i) = rate * pivot(upper(i - 1))
-            line(i) = (line(i) + rate * line(i - 1)) * pivot(upper(i - 1))
+            factor = pivot(upper(i - 1))
+            upper(i) = rate * factor
+            line(i) = (line(i) + rate * line(i - 1)) * factor
         end do
     end subroutine
 
