@@ -66,12 +66,22 @@ size_t string_size(const struct definitions *definitions, def_id id)
     return id == NO_ID ? 0 : fields_at(definitions, KIND_STRING, id)[1];
 }
 
+/* Rows come in the order of their last field, the call path. Runs of them get neighbouring slots, and so share their
+ * misses of the cache. */
+enum { RUN = 16, PROBE_STEP = RUN + 1 };
+
+static uint64_t first_probe(const uint32_t *entry, size_t width)
+{
+    return hash_number(hash_bytes(0, entry, (width - 1) * sizeof *entry), entry[width - 1] / RUN) +
+           entry[width - 1] % RUN;
+}
+
 /* The slot that holds an entry equal to `entry`, or the empty one where it belongs. `bytes` are those of a string. */
 static def_id *find_slot(const struct definitions *definitions, enum kind kind, const void *entry, const void *bytes)
 {
     const struct table *table = &definitions->tables[kind];
     size_t size = identity_size(kind);
-    for (uint64_t probe = hash_bytes(0, entry, size);; probe++) {
+    for (uint64_t probe = first_probe(entry, size / sizeof(uint32_t));; probe += PROBE_STEP) {
         def_id *slot = &table->slots[probe & (table->slot_count - 1)];
         if (*slot == NO_ID)
             return slot;

@@ -27,22 +27,36 @@ static bool merge_upwards(struct part *part, const struct transport *transport, 
     return merged;
 }
 
-struct row_order {
-    const struct definitions *definitions;
-    const struct unified *unified;
+struct keyed_row {
+    uint32_t metric, position;
+    def_id id;
 };
 
-static uint64_t row_key(const struct row_order *order, def_id id)
+static int by_metric_and_position(const void *left, const void *right)
 {
-    const struct row_def *row = row_at(order->definitions, id);
-    bool is_inclusive = metric_at(order->definitions, row->metric)->is_inclusive;
-    return (uint64_t)row->metric << 32 | order->unified->positions[is_inclusive][row->callpath];
+    const struct keyed_row *first = left, *second = right;
+    if (first->metric != second->metric)
+        return first->metric < second->metric ? -1 : 1;
+    return (first->position > second->position) - (first->position < second->position);
 }
 
-static int by_metric_and_position(const void *left, const void *right, void *order)
+static bool number_rows(const struct definitions *definitions, struct unified *unified)
 {
-    uint64_t first = row_key(order, *(const def_id *)left), second = row_key(order, *(const def_id *)right);
-    return (first > second) - (first < second);
+    struct keyed_row *rows = calloc(unified->row_count + 1, sizeof *rows);
+    bool numbered = rows && ARRAY_RESERVE(&unified->rows, unified->row_count + 1);
+    for (def_id id = 0; numbered && id < unified->row_count; id++) {
+        const struct row_def *row = row_at(definitions, id);
+        bool is_inclusive = metric_at(definitions, row->metric)->is_inclusive;
+        rows[id] = (struct keyed_row){row->metric, unified->positions[is_inclusive][row->callpath], id};
+    }
+    if (numbered)
+        qsort(rows, unified->row_count, sizeof *rows, by_metric_and_position);
+    for (uint32_t number = 0; numbered && number < unified->row_count; number++) {
+        unified->rows.items[unified->rows.count++] = rows[number].id;
+        unified->ids.ids[KIND_ROW].items[rows[number].id] = number;
+    }
+    free(rows);
+    return numbered;
 }
 
 static bool number_everything(const struct definitions *definitions, struct unified *unified)
@@ -51,17 +65,11 @@ static bool number_everything(const struct definitions *definitions, struct unif
     unified->row_count = count_of(definitions, KIND_ROW);
     unified->positions[false] = call_order(definitions, false);
     unified->positions[true] = call_order(definitions, true);
-    bool numbered = unified->positions[false] && unified->positions[true] && ARRAY_RESERVE(&unified->rows, 1);
+    bool numbered = unified->positions[false] && unified->positions[true];
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         for (def_id id = 0; numbered && id < count_of(definitions, kind); id++)
-            numbered = ARRAY_PUSH(&unified->ids.ids[kind], id) && (kind != KIND_ROW || ARRAY_PUSH(&unified->rows, id));
-    if (!numbered)
-        return false;
-    qsort_r(unified->rows.items, unified->row_count, sizeof(def_id), by_metric_and_position,
-            &(struct row_order){definitions, unified});
-    for (uint32_t number = 0; number < unified->row_count; number++)
-        unified->ids.ids[KIND_ROW].items[unified->rows.items[number]] = number;
-    return true;
+            numbered = ARRAY_PUSH(&unified->ids.ids[kind], id);
+    return numbered && number_rows(definitions, unified);
 }
 
 static bool receive_ids(const struct transport *transport, struct unified *unified)
