@@ -21,9 +21,9 @@ enum region_state {
 struct region {
     uintptr_t key; /* of its nodes: a function's address, or the region's own */
     enum region_state state;
-    bool is_pinned;     /* MPI, OpenMP or a user region was seen below it, so it is never throttled */
-    bool is_skippable;  /* for instr_region_skip */
-    struct node *nodes; /* on all threads */
+    bool is_pinned;       /* MPI, OpenMP or a user region was seen below it, so it is never throttled */
+    bool needs_no_timing; /* for instr_count_visit */
+    struct node *nodes;   /* on all threads */
 
     struct region *next;
     uint32_t id;

@@ -31,6 +31,6 @@ OWN_EVENT void instr_openmp_call_end(void *call);
 OWN_EVENT void instr_openmp_taskloop(bool begins, const void *code);
 
 /* The first runs a task that is not deferred. The second is a taskwait or a taskgroup's end with nothing to wait for.
- * Both give true once the construct is throttled, so that they need not be called for it again. */
-OWN_EVENT bool instr_openmp_task(void (*body)(void *), void *data, bool is_untied);
-OWN_EVENT bool instr_openmp_empty_wait(bool is_group, const void *code);
+ */
+OWN_EVENT void instr_openmp_task(void (*body)(void *), void *data, bool is_untied);
+OWN_EVENT void instr_openmp_empty_wait(bool is_group, const void *code);

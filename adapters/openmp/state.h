@@ -54,6 +54,8 @@ struct task {
     } name;
 };
 
+enum { COUNTED_SLOTS = 61 };
+
 struct thread {
     struct task *task;
     unsigned unrecorded; /* the depth of implicit tasks for which there was no memory */
@@ -70,6 +72,11 @@ struct thread {
         instr_handle communicator;
         unsigned size, threads_ended;
     } last_team;
+
+    struct counted {
+        const void *code;
+        struct instr_count count;
+    } counted[COUNTED_SLOTS]; /* throttled constructs, by their places */
 
     struct task initial;
     struct thread *next_spare;

@@ -168,20 +168,43 @@ void on_task_schedule(ompt_data_t *prior_data, ompt_task_status_t status, ompt_d
     }
 }
 
-/* What the stand-in for libgomp runs at once is part of its creator's work, like a call, and is throttled like one. */
+/* What the stand-in for libgomp runs at once is part of its creator's work, like a call. Once throttled, it is only
+ * counted. */
 
-bool instr_openmp_task(void (*body)(void *), void *data, bool is_untied)
+static struct counted *slot_of(struct thread *thread, const void *code)
+{
+    return &thread->counted[(uint32_t)(uintptr_t)code % COUNTED_SLOTS];
+}
+
+static inline bool count_again(const void *code)
+{
+    struct thread *thread = this_thread;
+    return likely(thread && slot_of(thread, code)->code == code) && instr_count_again(&slot_of(thread, code)->count);
+}
+
+/* A construct that is named after another `place` than its own is not remembered. */
+static bool count(const void *code, const void *place, instr_region region, instr_region task)
+{
+    struct counted counted = {.code = code};
+    if (!instr_count_visit(&counted.count, region, task))
+        return false;
+    if (place == code)
+        *slot_of(this_thread, code) = counted;
+    return true;
+}
+
+__attribute__((noinline)) static void run_task(void (*body)(void *), void *data, bool is_untied)
 {
     const struct task *task = current_task();
     if (unlikely(!task)) {
         body(data);
-        return false;
+        return;
     }
     struct creation creation = {.code = task_place(task, PLACE_OF_BODY(body)), .construct = task_construct(is_untied)};
-    if (instr_region_skip(construct_at(creation.construct, creation.code)) &&
-        instr_region_skip(construct_at(CONSTRUCT_CREATE_TASK, creation.code))) {
+    if (count(PLACE_OF_BODY(body), creation.code, construct_at(CONSTRUCT_CREATE_TASK, creation.code),
+              construct_at(creation.construct, creation.code))) {
         body(data);
-        return creation.code == PLACE_OF_BODY(body);
+        return;
     }
     struct thread *thread = this_thread;
     ompt_data_t slot = {.ptr = &creation};
@@ -191,20 +214,26 @@ bool instr_openmp_task(void (*body)(void *), void *data, bool is_untied)
     body(data);
     if (thread->task->slot == &slot)
         stop(thread, instr_now(), 0, true);
-    return false;
 }
 
-bool instr_openmp_empty_wait(bool is_group, const void *code)
+void instr_openmp_task(void (*body)(void *), void *data, bool is_untied)
 {
-    const struct task *task = current_task();
-    if (unlikely(!task))
-        return false;
+    if (count_again(PLACE_OF_BODY(body)))
+        body(data);
+    else
+        run_task(body, data, is_untied);
+}
+
+void instr_openmp_empty_wait(bool is_group, const void *code)
+{
+    const struct task *task = count_again(code) ? NULL : current_task();
+    if (!task)
+        return;
     const void *place = task_place(task, code);
     instr_region region = construct_at(is_group ? CONSTRUCT_TASKGROUP : CONSTRUCT_TASKWAIT, place);
-    if (instr_region_skip(region))
-        return place == code;
+    if (count(code, place, region, NULL))
+        return;
     uint64_t time = instr_now();
     if (instr_enter(region, time))
         instr_leave(region, time);
-    return false;
 }

@@ -106,11 +106,6 @@ INSTR_EXPORT bool instr_region_is_dropped(instr_region region);
 /* Whether it is dropped and no thread has a visit of it open, so that leaves can be left out as well. */
 INSTR_EXPORT bool instr_region_is_closed(instr_region region);
 
-/* Asks to leave out one visit of a task, of its creation or of a wait for tasks, whose time then stays with the caller.
- * True once such visits have been as short and as frequent as a throttled function's. The region then counts as
- * throttled, though instr_enter goes on recording it. */
-INSTR_EXPORT bool instr_region_skip(instr_region region);
-
 /* Asks to leave the shortest visits of an MPI region unrecorded. True if samples will stand in for their time: under
  * unwinding, with throttling and without a trace. The region then counts as throttled. */
 INSTR_EXPORT bool instr_region_leave_to_samples(instr_region region);
@@ -290,6 +285,20 @@ INSTR_EXPORT bool instr_task_start(instr_region region, uint64_t time);
  * task may run in pieces, on any threads: `earlier` is the sum of what this gave for those before, and only the `last`
  * counts the visit. Gives the ticks of this piece. */
 INSTR_EXPORT uint64_t instr_task_stop(uint64_t time, uint64_t earlier, bool last);
+
+/* Where the visits of a throttled task or wait are counted, for as long as the thread stands where it stood. */
+struct instr_count {
+    instr_path top, task_host;
+    uint64_t *visits[3];
+};
+
+/* Asks to count one visit without timing it: of a wait for tasks, or of a `task` with `region` as its creation. Its
+ * time then stays with the caller. True once such visits have been as short and as frequent as a throttled function's,
+ * but never with a trace. The regions then count as throttled, though instr_enter goes on recording them. */
+INSTR_EXPORT bool instr_count_visit(struct instr_count *count, instr_region region, instr_region task);
+
+/* Counts the same once more, and more cheaply. False if the thread has moved on. */
+INSTR_EXPORT bool instr_count_again(const struct instr_count *count);
 
 /* The fields of LOCK_ACQUIRE and LOCK_RELEASE. `order` is 0 if there are none, as without a trace. */
 struct instr_lock_turn {

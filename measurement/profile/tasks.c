@@ -1,5 +1,6 @@
 /* Tasks. A task that a thread starts inside another ends before that one goes on, and a node holds one open visit, so
  * each depth of this nesting has a TASKS stem of its own. The merge makes one path of them. */
+#include "profile/throttle.h"
 #include "profile/tree.h"
 #include "profile/visits.h"
 #include "regions.h"
@@ -30,15 +31,21 @@ __attribute__((cold, noinline)) static struct node *add_stem(struct location *se
     return stem;
 }
 
+static struct node *node_of_task(struct location *self, struct region *region)
+{
+    struct node *stem = tree_find(self, self->root, key_inside(self));
+    return likely(stem) || (stem = add_stem(self)) ? tree_child(self, stem, region) : NULL;
+}
+
 bool instr_task_start(instr_region region, uint64_t time)
 {
     struct location *self = location_self();
     if (unlikely(!self || !region || !peek(locations_recording)))
         return false;
-    struct node *stem = tree_find(self, self->root, key_inside(self));
-    struct node *node = likely(stem) || (stem = add_stem(self)) ? tree_child(self, stem, region) : NULL;
+    struct node *node = node_of_task(self, region);
     if (unlikely(!node))
         return false;
+    struct node *stem = node->parent;
     if (!self->task_stem)
         self->task_host = self->top;
     self->task_stem = stem;
@@ -90,4 +97,47 @@ uint64_t instr_task_stop(uint64_t time, uint64_t earlier, bool last)
             poke(node->start, node->start + (time - stem->start));
     publish(self->top, stem->interrupted);
     return ticks;
+}
+
+static uint64_t *visits_of(struct node *node)
+{
+    if (!node)
+        return NULL;
+    if (!(peek(node->region->spec.flags) & REGION_THROTTLED))
+        __atomic_or_fetch(&node->region->spec.flags, REGION_THROTTLED, __ATOMIC_RELAXED);
+    return &node->visits;
+}
+
+bool instr_count_visit(struct instr_count *count, instr_region region, instr_region task)
+{
+    struct location *self = current_location;
+    if (!self->top || !region)
+        return false;
+    if (!peek(region->needs_no_timing) || (task && !peek(task->needs_no_timing)) || !peek(locations_recording)) {
+        throttle_count_visit(self);
+        return false;
+    }
+    *count = (struct instr_count){self->top, self->task_host, {visits_of(tree_child(self, self->top, region))}};
+    if (task) {
+        count->visits[1] = visits_of(node_of_task(self, task));
+        count->visits[2] = visits_of(tree_child(self, self->task_stem ? self->task_host : self->top, task));
+    }
+    return instr_count_again(count);
+}
+
+static inline void add_visit(uint64_t *visits)
+{
+    if (visits)
+        poke(*visits, *visits + 1);
+}
+
+bool instr_count_again(const struct instr_count *count)
+{
+    const struct location *self = current_location;
+    if (unlikely(self->top != count->top || self->task_host != count->task_host || !peek(locations_recording)))
+        return false;
+    add_visit(count->visits[0]);
+    add_visit(count->visits[1]);
+    add_visit(count->visits[2]);
+    return true;
 }

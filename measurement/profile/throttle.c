@@ -81,7 +81,7 @@ static uint64_t sum_usages(const struct location *self)
 static void throttle(struct region *region)
 {
     if (belongs_to_tasks(region)) {
-        poke(region->is_skippable, true);
+        poke(region->needs_no_timing, !settings.tracing);
     } else if (!peek(region->is_pinned) && peek(region->state) == STATE_MEASURED) {
         __atomic_or_fetch(&region->spec.flags, REGION_THROTTLED, __ATOMIC_RELAXED);
         region_drop(region, STATE_DROPPED);
@@ -133,18 +133,6 @@ bool throttle_has_settled(struct region *region)
                 return false;
     poke(region->state, STATE_CLOSED);
     return true;
-}
-
-bool instr_region_skip(instr_region region)
-{
-    if (region && peek(region->is_skippable)) {
-        if (unlikely(!(peek(region->spec.flags) & REGION_THROTTLED)))
-            __atomic_or_fetch(&region->spec.flags, REGION_THROTTLED, __ATOMIC_RELAXED);
-        return true;
-    }
-    if (current_location->top)
-        throttle_count_visit(current_location);
-    return false;
 }
 
 bool instr_region_is_closed(instr_region region)

@@ -72,7 +72,7 @@ def test_a_suspended_task_is_not_charged_for_another(work, built, compiler):
 
 def test_ten_million_tasks_take_no_more_memory_than_a_few(work, built, compiler):
     program = built(compiler, "tasks.c", "-fopenmp")
-    env = {"OMP_NUM_THREADS": 2, "INSTR_THROTTLE": "false"}
+    env = {"OMP_NUM_THREADS": 2}
     few, many = (work.measure(program, "many", count, env=env) for count in (1000, 10 ** 7))
     assert many.by_path()[f"TASKS/{task('many')}"] == 10 ** 7
     kibibytes = int(many.process.stderr) - int(few.process.stderr)

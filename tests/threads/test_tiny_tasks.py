@@ -1,4 +1,4 @@
-"""Tasks that GCC's code runs at once are throttled like calls. Deferred ones never are."""
+"""Tasks that GCC's code runs at once are throttled: counted, but no longer timed. Deferred ones never are."""
 import json
 
 import pytest
@@ -7,7 +7,7 @@ from otf2 import events
 from harness.trace import Trace
 from thread_checks import TRACING, directive, without_lines
 
-FIBONACCI = {15: 610, 28: 317811}
+FIBONACCI = {15: 610, 26: 121393, 28: 317811}
 
 
 def run(work, built, way, n, threads, **env):
@@ -34,16 +34,24 @@ def test_each_is_in_the_trace(work, built):
 
 
 @pytest.mark.parametrize("way, threads", [("if", 2), ("final", 2), ("uncut", 1)])
-def test_throttled_ones_are_named(work, built, way, threads):
+def test_throttled_ones_are_named_and_still_counted(work, built, way, threads):
     profile, tasks, throttled = run(work, built, way, 28, threads)
     clause = "final" if way == "final" else "if"
     assert {directive("task", "tiny_tasks.c", clause), directive("create task", "tiny_tasks.c", clause),
             directive("taskwait", "tiny_tasks.c", f"after {clause}"), f"with_{clause}"} <= throttled
-    assert 10000 <= without_lines(profile.by_region())["create task"] < tasks / 2
+    regions = without_lines(profile.by_region())
+    assert (regions["create task"], regions["task"], regions["taskwait"]) == (tasks, 2 * tasks, tasks // 2)
+    assert sum(path.total("visits") for path in profile.path("TASKS").children) == tasks
+
+
+def test_a_trace_keeps_them_all(work, built):
+    profile, tasks, throttled = run(work, built, "if", 26, 1, **TRACING)
+    assert not [name for name in throttled if name.startswith("!$omp")] and tasks > 200000
+    assert work.run("sh", "-c", "otf2-print experiment/traces.otf2 | grep -c ^THREAD_TASK_CREATE").stdout == f"{tasks}\n"
 
 
 def test_deferred_ones_are_still_measured_after_that(work, built):
     profile = work.measure(built("gcc", "tasks.c", "-fopenmp"), "mixed", env={"OMP_NUM_THREADS": 2})
     name = f"TASKS/{directive('task', 'tasks.c', 'mixed')}"
-    assert profile.by_path()[name] < 10 ** 6 / 2
+    assert name.removeprefix("TASKS/") in (profile.directory / "MANIFEST.md").read_text()
     assert profile.by_path()[f"{name}/nap"] == 1

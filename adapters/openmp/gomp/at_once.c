@@ -36,25 +36,10 @@ bool task_make_real(struct task *task)
     return !task->is_unreal;
 }
 
-/* The places of constructs that the adapter has throttled. One that finds its slot taken goes on asking. */
-enum { THROTTLED_SLOTS = 4093 };
-static const void *_Atomic throttled[THROTTLED_SLOTS];
-
-static const void *_Atomic *slot_of(const void *code)
-{
-    return &throttled[(uint32_t)(word)code % THROTTLED_SLOTS];
-}
-
-static void note_throttled(const void *code)
-{
-    if (!*slot_of(code))
-        *slot_of(code) = code;
-}
-
 void note_empty_wait(bool is_group, const void *code)
 {
-    if (unlikely(*slot_of(code) != code) && instr_openmp_empty_wait && instr_openmp_empty_wait(is_group, code))
-        note_throttled(code);
+    if (instr_openmp_empty_wait)
+        instr_openmp_empty_wait(is_group, code);
 }
 
 void task_run_at_once(struct task *parent, body_function *body, void *data, unsigned flags)
@@ -71,10 +56,10 @@ void task_run_at_once(struct task *parent, body_function *body, void *data, unsi
     /* Code that was compiled for libomp may be called, and needs the task. */
     if (unlikely(!start_up.imitates))
         begin_in_libomp(&task, flags & FINAL);
-    if (likely(*slot_of(body) == (void *)body) || !instr_openmp_task)
+    if (likely(instr_openmp_task))
+        instr_openmp_task(body, data, flags & UNTIED);
+    else
         body(data);
-    else if (instr_openmp_task(body, data, flags & UNTIED))
-        note_throttled(body);
     if (unlikely(task.postponed))
         (flags & POSTPONED ? task_hand_over : task_run_postponed)(&task);
     if (unlikely(task.in_libomp))

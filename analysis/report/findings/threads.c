@@ -203,7 +203,7 @@ static void report_small_tasks(struct search *search, const struct losses *losse
         }
     }
     const char *evidence =
-        is_throttled ? text_of("At least %s are so short that they were throttled.", counted(sum.task_count, "task"))
+        is_throttled ? text_of("Most of %s are so short that they were throttled.", counted(sum.task_count, "task"))
                      : text_of("%s run for %s each. Making and scheduling one costs the team %s.",
                                counted(sum.task_count, "task"), seconds_text(ratio(sum.tasks, sum.task_count)),
                                seconds_text(ratio(focus.amount, sum.task_count)));

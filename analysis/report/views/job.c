@@ -121,6 +121,9 @@ static json_t *json_overhead(const struct study *study)
     FOR_PATHS(id, study) {
         const struct path *path = &study->paths[id];
         bool is_hooked = path->activity == ACTIVITY_COMPUTATION && has_role(path, "function");
+        /* Throttled tasks go on being counted, which costs next to nothing. */
+        if (path->function->is_throttled && starts_with(path->function->role, "task"))
+            continue;
         seconds += path->visits * (counting + (!is_own ? foreign_visit : is_hooked ? own_visit : own_library_visit));
     }
     json_t *modules = new_tally(study, "samples.functions", (const char *[]){"module", NULL});
