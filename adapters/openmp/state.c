@@ -1,5 +1,7 @@
 #include "state.h"
 
+#include <string.h>
+
 #include "own_events.h"
 
 INSTR_THREAD_LOCAL struct thread *this_thread;
@@ -56,6 +58,7 @@ void thread_end(void)
     thread->location = NULL;
     thread->is_seated = false;
     thread->alone = 0;
+    memset(thread->counted, 0, sizeof thread->counted);
     keep_spares(thread);
 }
 

@@ -288,7 +288,9 @@ INSTR_EXPORT uint64_t instr_task_stop(uint64_t time, uint64_t earlier, bool last
 
 /* Where the visits of a throttled task or wait are counted, for as long as the thread stands where it stood. */
 struct instr_count {
-    instr_path top, task_host;
+    instr_path path;
+    const instr_path *open_path;
+    const bool *recording;
     uint64_t *visits[3];
 };
 
@@ -298,7 +300,14 @@ struct instr_count {
 INSTR_EXPORT bool instr_count_visit(struct instr_count *count, instr_region region, instr_region task);
 
 /* Counts the same once more, and more cheaply. False if the thread has moved on. */
-INSTR_EXPORT bool instr_count_again(const struct instr_count *count);
+static inline bool instr_count_again(const struct instr_count *count)
+{
+    if (unlikely(*count->open_path != count->path || !__atomic_load_n(count->recording, __ATOMIC_RELAXED)))
+        return false;
+    for (size_t i = 0; i < 3 && count->visits[i]; i++)
+        __atomic_store_n(count->visits[i], *count->visits[i] + 1, __ATOMIC_RELAXED);
+    return true;
+}
 
 /* The fields of LOCK_ACQUIRE and LOCK_RELEASE. `order` is 0 if there are none, as without a trace. */
 struct instr_lock_turn {

@@ -117,27 +117,11 @@ bool instr_count_visit(struct instr_count *count, instr_region region, instr_reg
         throttle_count_visit(self);
         return false;
     }
-    *count = (struct instr_count){self->top, self->task_host, {visits_of(tree_child(self, self->top, region))}};
+    *count = (struct instr_count){
+        self->top, &self->top, &locations_recording, {visits_of(tree_child(self, self->top, region))}};
     if (task) {
         count->visits[1] = visits_of(node_of_task(self, task));
         count->visits[2] = visits_of(tree_child(self, self->task_stem ? self->task_host : self->top, task));
     }
     return instr_count_again(count);
-}
-
-static inline void add_visit(uint64_t *visits)
-{
-    if (visits)
-        poke(*visits, *visits + 1);
-}
-
-bool instr_count_again(const struct instr_count *count)
-{
-    const struct location *self = current_location;
-    if (unlikely(self->top != count->top || self->task_host != count->task_host || !peek(locations_recording)))
-        return false;
-    add_visit(count->visits[0]);
-    add_visit(count->visits[1]);
-    add_visit(count->visits[2]);
-    return true;
 }

@@ -47,7 +47,8 @@ def test_throttled_ones_are_named_and_still_counted(work, built, way, threads):
 def test_a_trace_keeps_them_all(work, built):
     profile, tasks, throttled = run(work, built, "if", 26, 1, **TRACING)
     assert not [name for name in throttled if name.startswith("!$omp")] and tasks > 200000
-    assert work.run("sh", "-c", "otf2-print experiment/traces.otf2 | grep -c ^THREAD_TASK_CREATE").stdout == f"{tasks}\n"
+    created = work.run("sh", "-c", "otf2-print experiment/traces.otf2 | grep -c ^THREAD_TASK_CREATE").stdout
+    assert int(created) == tasks
 
 
 def test_deferred_ones_are_still_measured_after_that(work, built):
