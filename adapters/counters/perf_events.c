@@ -59,7 +59,7 @@ static const struct event {
 
 const char *perf_event_name_at(size_t index)
 {
-    return index < COUNT_OF(events) ? events[index].name : NULL;
+    return index < LENGTH(events) ? events[index].name : NULL;
 }
 
 /* "r" and the CPU's own code, as in r00c0. */
@@ -76,7 +76,7 @@ static bool find_raw(struct counter *counter)
 
 bool perf_event_find(struct counter *counter)
 {
-    for (const struct event *event = events; event < events + COUNT_OF(events); event++) {
+    for (const struct event *event = events; event < events + LENGTH(events); event++) {
         if (strcasecmp(event->name, counter->name) != 0 &&
             (!event->alias || strcasecmp(event->alias, counter->name) != 0))
             continue;

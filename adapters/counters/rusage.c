@@ -45,12 +45,12 @@ static const struct counter_group groups[] = {
 
 static const char *name_at(size_t index)
 {
-    return index < COUNT_OF(fields) && fields[index].unit ? fields[index].name : NULL;
+    return index < LENGTH(fields) && fields[index].unit ? fields[index].name : NULL;
 }
 
 static const char *find(struct counter *counter)
 {
-    for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++) {
+    for (const struct field *field = fields; field < fields + LENGTH(fields); field++) {
         if (strcasecmp(field->name, counter->name) != 0)
             continue;
         if (!field->unit)

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "counters.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#include "length.h"
 
 struct counter_group {
     const char *name, *members;

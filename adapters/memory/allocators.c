@@ -25,7 +25,7 @@ void *original_named(const char *name)
 static void *allocate_early(size_t size)
 {
     size_t count = size / sizeof *early_memory + 1, end = atomic_fetch_add(&early_used, count) + count;
-    return end <= sizeof early_memory / sizeof *early_memory ? early_memory + end - count : NULL;
+    return end <= LENGTH(early_memory) ? early_memory + end - count : NULL;
 }
 
 static bool is_early(const void *address)

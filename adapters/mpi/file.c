@@ -61,7 +61,7 @@ void after_file_open(struct call *call)
         pool_give(file, sizeof *file);
     store_unlock();
     unsigned flags = 0;
-    for (size_t i = 0; i < sizeof open_flags / sizeof *open_flags; i++)
+    for (size_t i = 0; i < LENGTH(open_flags); i++)
         flags |= call->amode & open_flags[i].amode ? open_flags[i].flag : 0;
     TRACE(call, IO_OPEN, end, handle, flags);
 }

@@ -27,7 +27,7 @@ static struct sentinel ignored[] = {{.symbol = "mpipriv1_", .index = 2},
                                     {.symbol = "MPIR_F08_MPI_STATUS_IGNORE_OBJ"},
                                     {.symbol = "MPIR_F08_MPI_STATUSES_IGNORE_OBJ"}};
 #endif
-#define WITH_LENGTH(array) array, sizeof array / sizeof *array
+#define WITH_LENGTH(array) array, LENGTH(array)
 
 /* How the files of the library are named, its plug-ins included. */
 static const char *const library_prefixes[] = {"libmpi", "mca_"};
@@ -75,7 +75,7 @@ bool is_library_code(const void *code)
         return verdict;
     last = find_object((struct search){.address = (uintptr_t)code});
     verdict = false;
-    for (size_t i = 0; last.path && i < sizeof library_prefixes / sizeof *library_prefixes; i++)
+    for (size_t i = 0; last.path && i < LENGTH(library_prefixes); i++)
         verdict |= strncmp(basename(last.path), library_prefixes[i], strlen(library_prefixes[i])) == 0;
     return verdict;
 }

@@ -40,7 +40,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
     };
     runtime_locate((const void *)lookup);
     ompt_set_callback_t set_callback = (ompt_set_callback_t)lookup("ompt_set_callback");
-    for (size_t i = 0; i < sizeof callbacks / sizeof *callbacks; i++)
+    for (size_t i = 0; i < LENGTH(callbacks); i++)
         set_callback(callbacks[i].event, callbacks[i].function);
     return true;
 }

@@ -43,7 +43,7 @@ static const char *after_blanks(const char *text)
 static const struct event_kind *kind_named(const char *name, size_t size)
 {
     size_t skipped = strncasecmp(name, "perf_", strlen("perf_")) == 0 ? strlen("perf_") : 0;
-    for (const struct event_kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++)
+    for (const struct event_kind *kind = kinds; kind < kinds + LENGTH(kinds); kind++)
         if (strlen(kind->name) == size - skipped && strncasecmp(kind->name, name + skipped, size - skipped) == 0)
             return kind;
     return NULL;

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "length.h"
 #include "transport.h"
 #include "vocabulary.h"
 

@@ -1,6 +1,8 @@
 /* Arrays that grow. One starts zeroed, and is released by free(array.items). */
 #pragma once
 
+#include "length.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -9,8 +11,6 @@
         type *items;            \
         size_t count, capacity; \
     }
-
-#define LENGTH(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
 
 /* Both are false without memory, and leave the array as it was. */
 #define ARRAY_RESERVE(array, wanted) array_reserve(&(array)->items, &(array)->capacity, wanted, sizeof *(array)->items)

@@ -39,7 +39,7 @@ static struct variable {
     {"OMP_STACKSIZE", .pattern = WHOLE(SIZE)},
     {"GOMP_STACKSIZE", .pattern = WHOLE(SIZE)},
 };
-static struct variable *const variables_end = variables + sizeof variables / sizeof *variables;
+static struct variable *const variables_end = variables + LENGTH(variables);
 
 bool starts_with(const char *text, const char *start)
 {
