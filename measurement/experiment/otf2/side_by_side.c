@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { MOST_HELPERS = 63 };
+enum { MOST_HELPERS = 63, STACK_ROOM = 256 << 10 };
 
 /* Not only the caller's: under OMP_PROC_BIND each thread has a CPU of its own. */
 static cpu_set_t cpus_of_process(void)
@@ -30,6 +30,10 @@ static size_t start_helpers(pthread_t *helpers, void *(*work)(void *data), void 
     if (pthread_attr_init(&attributes) != 0)
         return 0;
     pthread_attr_setaffinity_np(&attributes, sizeof cpus, &cpus);
+    /* The program's thread-local data comes out of the stack, and may fill all but a few KiB of the default size. */
+    size_t usual_stack;
+    pthread_attr_getstacksize(&attributes, &usual_stack);
+    pthread_attr_setstacksize(&attributes, usual_stack + STACK_ROOM);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

@@ -2,6 +2,9 @@
 #include <omp.h>
 
 static _Thread_local volatile int sink;
+#ifdef BALLAST
+_Thread_local char ballast[BALLAST];
+#endif
 
 __attribute__((noinline)) void step(void)
 {
