@@ -8,6 +8,9 @@
 static inline void look_up(struct call *call, int peer, int tag)
 {
     call->communicator = communicator_find(call->comm);
+    /* Another thread may free it while this one is blocked. */
+    if (call->communicator != world && unlikely(store_is_shared))
+        call->loans = loans_with_hold(call->loans, call->communicator);
     if (call->path)
         waiting_for(call->communicator, peer, tag);
 }

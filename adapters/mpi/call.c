@@ -1,5 +1,6 @@
 #include "call.h"
 
+#include "communicator.h"
 #include "steps.h"
 #include "store.h"
 
@@ -16,6 +17,7 @@ static const struct row rows[] = {
 struct loan {
     struct loan *next;
     size_t size;
+    struct communicator *held; /* or NULL */
     max_align_t memory[];
 };
 
@@ -86,20 +88,33 @@ void loans_repay(struct loan *loans)
     store_lock();
     for (struct loan *next; loans; loans = next) {
         next = loans->next;
+        communicator_release(loans->held);
         pool_give(loans, loans->size);
     }
     store_unlock();
 }
 
-void *call_borrow(struct call *call, size_t size)
+static struct loan *new_loan(struct loan *next, size_t size, struct communicator *held)
 {
     store_lock();
     struct loan *loan = pool_take(sizeof *loan + size);
+    if (loan)
+        *loan = (struct loan){next, sizeof *loan + size, communicator_hold(held)};
     store_unlock();
+    return loan;
+}
+
+struct loan *loans_with_hold(struct loan *loans, struct communicator *communicator)
+{
+    struct loan *loan = new_loan(loans, 0, communicator);
+    return loan ? loan : loans;
+}
+
+void *call_borrow(struct call *call, size_t size)
+{
+    struct loan *loan = new_loan(call->loans, size, NULL);
     if (!loan)
         return NULL;
-    loan->next = call->loans;
-    loan->size = sizeof *loan + size;
     call->loans = loan;
     return loan->memory;
 }

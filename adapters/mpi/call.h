@@ -118,6 +118,9 @@ int call_end(struct call *call, int result);
 /* Memory that lasts until the call ends, or NULL. */
 void *call_borrow(struct call *call, size_t size);
 
+/* Gives a call's `loans` with one more, which holds `communicator` until the call ends. */
+RARE struct loan *loans_with_hold(struct loan *loans, struct communicator *communicator);
+
 /* Whether the user has enabled the group. */
 bool group_enabled(enum group group);
 

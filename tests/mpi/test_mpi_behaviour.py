@@ -41,6 +41,13 @@ def test_threads_that_call_at_once(work, mpi):
     sound_trace(profile)
 
 
+def test_a_communicator_is_freed_under_a_blocked_thread(work, mpi):
+    profile = work.measure(*work.launcher(mpi, 2), build(work, mpi, "freed", "-pthread"), env=TRACED)
+    assert (calls(profile, "bytes_sent", 0), calls(profile, "bytes_received", 0)) == ({"Sendrecv": 4}, {"Sendrecv": 8})
+    assert tally(profile, "mpi_matrix")[0] == [{"to": 1, "messages": 1, "bytes": 4}]
+    sound_trace(profile)
+
+
 def test_mixed_languages_pauses_and_groups(work, mpi):
     work.copy("mpi/expect.h", "mpi/mixed.c", "mpi/mixed.f90")
     work.run("instr", work.mpi(mpi).cc, "-c", "mixed.c", "-o", "main.o")
