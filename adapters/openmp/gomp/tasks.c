@@ -140,7 +140,8 @@ __attribute__((noinline)) static void make_task(body_function *body, void *data,
     dependences = flags & HAS_DEPENDENCES ? SHORT_FORM(dependences) : NULL;
     deferred = deferred && !(dependences && writes_all_memory(dependences)) && !defers_nothing(parent);
     bool is_alone = start_up.imitates && parent->heritage.team_size == 1;
-    if (deferred && is_alone && !dependences && task_is_lazy(parent)) {
+    if (deferred && is_alone && task_is_lazy(parent)) {
+        parent->has_postponed_dependent |= dependences != NULL;
         task_postpone(parent, body, data, copy, size, alignment, flags);
         return;
     }
@@ -151,6 +152,8 @@ __attribute__((noinline)) static void make_task(body_function *body, void *data,
         ON_BEHALF_OF(PLACE_OF_BODY(body), defer(&contents, alignment, flags, dependences, priority));
         return;
     }
+    if (dependences && parent->has_postponed_dependent)
+        task_catch_up(parent);
     if (dependences && may_have_children(parent))
         ON_BEHALF_OF(PLACE_OF_BODY(body), wait_for_dependences(dependences));
     if (copy) {
@@ -193,6 +196,8 @@ ENTRY("GOMP_2.0", void, GOMP_taskwait, void)
 ENTRY("GOMP_5.0", void, GOMP_taskwait_depend, word *dependences)
 {
     dependences = SHORT_FORM(dependences);
+    if (dependences && own_task()->has_postponed_dependent)
+        task_catch_up(own_task());
     if (dependences && may_have_children(own_task()))
         ON_BEHALF_OF(__builtin_return_address(0), wait_for_dependences(dependences));
     else

@@ -4,7 +4,8 @@
  * Real     libomp learns of such a task, and of its taskgroups, only when it defers a child or changes a setting. Until
  *          then the task that is beneath it stands in. All other tasks are real from the start.
  * Alone    libomp defers nothing in a team of one, so a chain in which each task makes the next would use up the stack.
- *          There an unreal task's children are postponed instead, until it waits or ends.
+ *          There an unreal task's children are postponed instead, until it waits or ends. They run in the order
+ *          of their making, which meets all dependences.
  * Threads  GCC's tasks never change threads, so a record lies on the stack and only its thread uses it.
  */
 #pragma once
@@ -45,7 +46,8 @@ struct task {
 
     /* Of one that runs at once. */
     bool is_unreal;
-    bool is_in_unreal_group; /* one of an ancestor's */
+    bool is_in_unreal_group;      /* one of an ancestor's */
+    bool has_postponed_dependent; /* a child with dependences, ever */
     unsigned unreal_groups;
     struct task *parent;
     void *in_libomp;

@@ -145,6 +145,34 @@ static void link_of_chain(long left, long *length)
     }
 }
 
+static void dependent_link(long left, long *length)
+{
+    ++*length;
+    if (left) {
+#pragma omp task depend(inout : *length)
+        dependent_link(left - 1, length);
+    }
+}
+
+static void dependences_hold_alone(void)
+{
+    long length = 0, digits = 0;
+#pragma omp task shared(digits)
+    {
+        /* More than are ever kept waiting, and some that cannot wait. */
+        for (int i = 0; i < 300; i++) {
+#pragma omp task depend(inout : digits) shared(digits) if (i % 100 != 3)
+            digits = (digits * 10 + i) % 1000003;
+        }
+#pragma omp taskwait depend(in : digits)
+        printf("digits %ld\n", digits);
+    }
+#pragma omp taskwait
+#pragma omp taskgroup
+    dependent_link(300000, &length);
+    printf("dependent chain %ld\n", length);
+}
+
 /* A child has the settings and the values that its parent had when it made it. */
 static void children_outlive_changes(void)
 {
@@ -196,6 +224,9 @@ int main(void)
         locks_are_its_own();
     }
 #pragma omp parallel num_threads(1)
-    children_outlive_changes();
+    {
+        children_outlive_changes();
+        dependences_hold_alone();
+    }
     full_queue();
 }
