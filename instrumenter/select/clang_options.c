@@ -53,7 +53,8 @@ void clang_add_options(struct words *options, const struct survey *survey, bool 
             explain("left out %s: %s", function_label(function), verdict_text(function->verdict));
             overlay_insert(mark_of(survey, function));
         } else if (is_function(function->cursor)) {
-            tell_on_success("%s keeps its hooks, as a macro defines it. INSTR_FILTERING_FILE can leave it out",
+            tell_on_success("%s keeps its hooks, as a macro or an unusual declaration defines it. INSTR_FILTERING_FILE "
+                            "can leave it out",
                             function_label(function));
         }
     }

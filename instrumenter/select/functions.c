@@ -24,7 +24,7 @@ bool is_function(CXCursor cursor)
            kind == CXCursor_Constructor || kind == CXCursor_Destructor || kind == CXCursor_ConversionFunction;
 }
 
-static bool is_class(CXCursor cursor)
+bool is_class(CXCursor cursor)
 {
     enum CXCursorKind kind = clang.getCursorKind(cursor);
     return kind == CXCursor_StructDecl || kind == CXCursor_ClassDecl || kind == CXCursor_UnionDecl ||

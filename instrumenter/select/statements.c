@@ -94,7 +94,9 @@ static long long size_behind_begin(CXCursor argument)
     if (clang.getCursorKind(argument) != CXCursor_CallExpr || !matches_any(cursor_name(argument), "begin cbegin") ||
         cursor_children(argument, &member, 1) != 1 || cursor_children(member, &object, 1) != 1)
         return 0;
-    return element_count(object);
+    /* To copy or compare one element may be long in itself, if that is a row or a vector. */
+    CXType type = clang.getCanonicalType(clang.getCursorType(object));
+    return clang.isPODType(type) && clang.Type_getSizeOf(type) <= MOST_SHORT_BYTES ? element_count(object) : 0;
 }
 
 static long long algorithm_iterations(const struct survey *survey, CXCursor call)

@@ -69,6 +69,7 @@ void survey_read_instance(struct survey *survey, struct function *findings, CXCu
 /* The index of the first function with this name, or of where it would be. */
 size_t survey_first_named(const struct survey *survey, const char *name);
 bool is_function(CXCursor cursor);
+bool is_class(CXCursor cursor);
 const char *bare_name(CXCursor cursor);
 /* A declaration as the compiler sees it: with attributes, and without macros or body. */
 const char *declaration_text(CXCursor cursor);
@@ -79,6 +80,9 @@ void survey_find_symbols(struct survey *survey);
 /* instances.c: whether a template looks long that takes a number; and, once its instances are found, going by them. */
 bool survey_needs_instances(const struct survey *survey);
 void survey_read_instances(struct survey *survey);
+/* The class template `name` is part of the type of `user`. If with a large number, members whose callers may be out of
+ * sight are not judged by their other instances. */
+void note_class_instance(struct survey *survey, const char *name, CXCursor user, struct word_set *seen);
 
 /* statements.c: what one statement or expression in `function` means for its being short. */
 void note_call(const struct survey *survey, struct function *function, CXCursor call, unsigned repeats);

@@ -46,7 +46,6 @@ static void add_symbols(struct walk *walk, struct function *function, CXCursor d
 
 static enum CXChildVisitResult visit_for_symbols(CXCursor cursor, CXCursor parent, CXClientData data)
 {
-    (void)parent;
     struct walk *walk = data;
     enum CXCursorKind kind = clang.getCursorKind(cursor);
     if (kind == CXCursor_CallExpr || kind == CXCursor_DeclRefExpr) {
@@ -55,7 +54,20 @@ static enum CXChildVisitResult visit_for_symbols(CXCursor cursor, CXCursor paren
         if (function && function->is_template && !clang.isInvalidDeclaration(definition))
             add_symbols(walk, function, definition);
     }
+    if (kind == CXCursor_TemplateRef)
+        note_class_instance(walk->survey, cursor_name(cursor), parent, &walk->seen);
     return CXChildVisit_Recurse;
+}
+
+/* What lies outside of functions: initial values, aliases, bases and explicit instantiations. */
+static enum CXChildVisitResult visit_declarations(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    struct walk *walk = data;
+    if (is_function(cursor) || !parsed_is_users(&walk->survey->parsed, cursor_place(cursor).file))
+        return CXChildVisit_Continue;
+    if (is_class(cursor))
+        note_class_instance(walk->survey, bare_name(cursor), cursor, &walk->seen);
+    return visit_for_symbols(cursor, parent, data);
 }
 
 void survey_find_symbols(struct survey *survey)
@@ -66,4 +78,6 @@ void survey_find_symbols(struct survey *survey)
         if (is_function(function->cursor) && !clang.isInvalidDeclaration(function->cursor))
             add_symbols(&walk, function, function->cursor);
     }
+    if (survey->parsed.dialect->cxx)
+        clang.visitChildren(clang.getTranslationUnitCursor(survey->parsed.unit), visit_declarations, &walk);
 }

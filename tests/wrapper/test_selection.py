@@ -53,6 +53,14 @@ def test_templates_are_judged_by_the_sizes_of_their_instances(work, cxx):
         {"kept_in_one_instance", "kept_run_time_bound", "kept_callee"} | without_loop
 
 
+def test_a_large_instance_keeps_its_hooks_wherever_it_is_called_from(work):
+    said = work.run("instr", "--verbose", "g++", "-O2", "-std=c++17", "unseen_instances.cpp").stderr
+    assert re.findall(r"left out (\S+)", said) == ["Small<>::operator()"]
+    visited = " ".join(work.measure("./a.out").by_region())
+    for name in ("Made<5000>::Made", "Functor<5000>::operator()", "Virtual<5000>::run", "initial<5000>", "fill_rows"):
+        assert name in visited
+
+
 def test_a_template_is_kept_though_its_name_holds_a_short_functions(work):
     (work / "apply.cpp").write_text("""
         inline int twice(int x) { return 2 * x; }
@@ -70,6 +78,32 @@ def test_gcc_tells_short_functions_from_kept_ones_of_the_same_name(work):
     visited = work.measure("./a.out").by_region()
     assert [name for name in visited if "(" in name and "long" not in name] == ["by_macro(int)"]
     assert len([name for name in visited if "long" in name]) == 11
+
+
+@pytest.mark.parametrize("definition, is_left_out", [
+    ("inline int ns :: Box<1> :: get", True), ("inline int ns::Box<1>\n::get", True),
+    ("inline int ns::Box<1>:: // why\nget", False), ("inline int IN_NS Box<1>::get", False),
+    ("inline int ns::BOX(1)::get", False), ("inline int ns::Box<(2 > 1)>::get", False),
+    ("inline int ::ns::Box<1>::get", False)])
+def test_a_namesake_builds_however_its_scope_is_written(work, definition, is_left_out):
+    (work / "scope.cpp").write_text("""
+        #define IN_NS ns::
+        #define BOX(n) Box<n>
+        namespace ns {
+        template <int> struct Box;
+        template <> struct Box<1> { int get(int); int get(long n) { while (n > 0) n -= 2; return n; } };
+        }
+        %s(int n) { return n; }
+        int main(int argc, char **) { return ns::Box<1>().get(argc) + ns::Box<1>().get(1L); }""" % definition)
+    assert work.run("instr", "g++", "-O2", "scope.cpp").stderr == ""
+    assert sum("get" in name for name in work.measure("./a.out").by_region()) == 2 - is_left_out
+
+
+def test_a_namesake_may_define_its_result_type(work):
+    (work / "type.c").write_text("""
+        static enum { EVEN, ODD } parity(int n) { return n % 2; }
+        int parity_sum(int n) { int sum = 0; while (n--) sum += parity(n); return sum; }""")
+    assert work.run("instr", "gcc", "-O2", "-Werror", "-c", "type.c").stderr == ""
 
 
 @each_compiler
