@@ -7,6 +7,7 @@ import pytest
 
 from common.process import BENCH
 from common.spread import spread_of
+from comparison.programs import Program, Recipe
 
 COUNTED = ("--source", "counted.c", "--result", "^total.*")
 
@@ -58,6 +59,16 @@ def test_builds_a_directory_with_one_word_compilers_once(work):
     assert os.listdir(work / "app") == ["counted.c"]
 
 
+def test_a_source_finds_the_file_that_its_argument_names(work):
+    (work / "reads.c").write_text('#include <stdio.h>\nint main(int n, char **words) { return !fopen(words[1], "r"); }')
+    assert rows_of(work, "--tools=instr", "--source", "reads.c", "--", "counted.c")["instr"]["failure"] is None
+
+
+def test_the_order_of_the_ranks_lines_is_no_result():
+    program = Program("app", "", Recipe(), ranks=2)
+    assert program.result_of("a\nb\n", BENCH) == program.result_of("b\na\n", BENCH) != program.result_of("a\n", BENCH)
+
+
 @pytest.mark.parametrize("arguments, failure", [
     (("--", 10, "differ"), "changed the program's result"),
     (("--", 10, "fail"), "exit status 3"),
@@ -73,6 +84,8 @@ def test_a_bad_run_gives_no_figure(work, arguments, failure):
 
 @pytest.mark.parametrize("arguments, status, cause", [
     (("--tools=tau",), 2, "'tau' is none of"),
+    (("--json=.",), 2, ". is a directory"),
+    (("--keep=counted.c",), 2, "counted.c is a file"),
     (("--ranks=2",), 2, "only with --source or --directory"),
     (("--tools=instr", "--source", "counted.c", "--", 1), 1, "differs from run to run"),
     (("--source", "counted.c", "--result=energy", "--", 1), 1, "nothing in its output matches")])

@@ -1,7 +1,8 @@
 """Compares the plain program with instr, and with whichever of gprof, uftrace, EZTrace and Score-P are on PATH.
 
-Each tool has its default settings. A figure is the median of alternating rounds, with its 90% interval. A tool that
-fails, passes a limit or changes the program's result gets no figure. The exit status is 1 if a plain program fails.
+Each tool has its default settings, except that Score-P gets the memory for a trace. A figure is the median of
+alternating rounds, with its 90% interval, or with fewer than five rounds their range. A tool that fails, passes a limit
+or changes the program's result gets no figure. The exit status is 1 if a plain program fails.
 """
 import argparse
 import collections
@@ -66,6 +67,11 @@ def _source(text: str) -> pathlib.Path:
     return path.absolute()
 
 
+def _argument(text: str) -> str:
+    """A program without --directory runs where the user's files are not."""
+    return os.path.abspath(text) if os.path.isfile(text) else text
+
+
 def _parser() -> argparse.ArgumentParser:
     listing = "".join(f"{group}:\n" + "".join(f"  {name:13}{ABOUT[name]}\n" for name in names) + "\n"
                       for group, names in GROUPS.items())
@@ -99,7 +105,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--result", type=_pattern, metavar="REGEX",
         help="the parts of the output that no tool may change: the matches, or their groups (all of it)")
     add("--result-file", metavar="NAME", help="where it writes that output (stdout)")
-    add("arguments", nargs="*", metavar="ARGUMENT", help="of the program, after --")
+    add("arguments", nargs="*", metavar="ARGUMENT",
+        help="of the program, after --; with --source, names of files are made absolute")
     return parser
 
 
@@ -111,6 +118,7 @@ def _own_program(parser: argparse.ArgumentParser, options: argparse.Namespace) -
 
     if options.source:
         refuse("directory build executable", "not together with --source")
+        options.arguments = list(map(_argument, options.arguments))
         name, recipe = options.source[0].stem, Recipe(tuple(options.source), tuple(options.flags or ("-O2", "-g")))
     elif options.directory:
         refuse("flags", "only for --source")
@@ -193,6 +201,10 @@ def main() -> int:
     benchmarks = _benchmarks(options, _own_program(parser, options))
     if options.json and not options.json.parent.is_dir():
         parser.error(f"--json: there is no directory {options.json.parent}")
+    if options.json and options.json.is_dir():
+        parser.error(f"--json: {options.json} is a directory")
+    if options.keep and options.keep.is_file():
+        parser.error(f"--keep: {options.keep} is a file")
     # Programs run in sessions of their own, so they end only if we get to end them.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(128 + number))

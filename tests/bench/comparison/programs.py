@@ -70,6 +70,8 @@ class Program:
             output = (directory / self.result_file).read_text(errors="replace") if self.result_file else stdout
         except OSError as error:
             raise Failure(f"cannot read the result in {self.result_file}: {error.strerror}") from error
+        if self.ranks > 1 and self.result == Program.result:
+            return sorted(output.splitlines()) or [""]  # the ranks' lines arrive in any order
         return re.findall(self.result, output, re.MULTILINE)
 
 
