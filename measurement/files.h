@@ -1,21 +1,13 @@
-/* Files and their names, for signal handlers and the background thread too: nothing here allocates, is a point of
+/* Files, for signal handlers and the background thread too: nothing here allocates, is a point of
  * cancellation, or passes through a library that stands in front of libc. On failure errno says why. */
 #pragma once
 
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/stat.h>
 #include <sys/types.h>
-
-/* Knows only %s, %u and %x. False if the text does not fit. */
-__attribute__((format(printf, 3, 4))) bool format_text(char *text, size_t capacity, const char *format, ...);
-bool format_text_from(char *text, size_t capacity, const char *format, va_list arguments);
-
-/* Reads the decimal digits that `text` starts with, and gives what follows them. */
-const char *text_number(const char *text, uint64_t *number);
 
 int file_open(const char *path, int flags);
 bool file_close(int file);

@@ -23,7 +23,13 @@ static const char *name_at(size_t index)
     return index ? NULL : "PAPI_TOT_CYC";
 }
 
-const struct source papi_source = {"papi", "INSTR_METRIC_PAPI", groups, find, name_at, NULL, NULL, NULL, NULL};
+const struct source papi_source = {
+    .name = "papi",
+    .variable = "INSTR_METRIC_PAPI",
+    .groups = groups,
+    .find = find,
+    .name_at = name_at,
+};
 
 #else
 
@@ -183,7 +189,16 @@ static void close_set(struct counter_state *states, size_t count)
         papi.unregister_thread();
 }
 
-const struct source papi_source = {"papi",   "INSTR_METRIC_PAPI", groups, find, name_at, may_join, open_set, read_set,
-                                   close_set};
+const struct source papi_source = {
+    .name = "papi",
+    .variable = "INSTR_METRIC_PAPI",
+    .groups = groups,
+    .find = find,
+    .name_at = name_at,
+    .may_join = may_join,
+    .open = open_set,
+    .read = read_set,
+    .close = close_set,
+};
 
 #endif

@@ -140,4 +140,13 @@ static void read_set(struct counter *set, struct counter_state *states, size_t c
 }
 
 const struct source perf_source = {
-    "perf", "INSTR_METRIC_PERF", groups, find, perf_event_name_at, may_join, open_set, read_set, close_set};
+    .name = "perf",
+    .variable = "INSTR_METRIC_PERF",
+    .groups = groups,
+    .find = find,
+    .name_at = perf_event_name_at,
+    .may_join = may_join,
+    .open = open_set,
+    .read = read_set,
+    .close = close_set,
+};

@@ -84,5 +84,12 @@ static void read_set(struct counter *set, struct counter_state *states, size_t c
     }
 }
 
-const struct source rusage_source = {"rusage", "INSTR_METRIC_RUSAGE", groups, find, name_at, NULL, open_set, read_set,
-                                     NULL};
+const struct source rusage_source = {
+    .name = "rusage",
+    .variable = "INSTR_METRIC_RUSAGE",
+    .groups = groups,
+    .find = find,
+    .name_at = name_at,
+    .open = open_set,
+    .read = read_set,
+};

@@ -3,8 +3,6 @@
 
 #include "blocks.h"
 
-#define CALLER __builtin_return_address(0)
-
 /* After the allocator has given `address`, which may be NULL, to the call that returns to `code`. Gives `address`. */
 void *account_allocation(void *address, size_t size, const void *code);
 

@@ -37,14 +37,14 @@ static bool is_early(const void *address)
 
 INSTR_EXPORT void *malloc(size_t size)
 {
-    return unlikely(is_looking_up) ? allocate_early(size) : account_allocation(ORIGINAL(malloc)(size), size, CALLER);
+    return unlikely(is_looking_up) ? allocate_early(size) : account_allocation(ORIGINAL(malloc)(size), size, CALLER());
 }
 
 INSTR_EXPORT void *calloc(size_t count, size_t size)
 {
     if (unlikely(is_looking_up))
         return allocate_early(count * size);
-    return account_allocation(ORIGINAL(calloc)(count, size), count * size, CALLER);
+    return account_allocation(ORIGINAL(calloc)(count, size), count * size, CALLER());
 }
 
 INSTR_EXPORT void free(void *address)
@@ -71,27 +71,27 @@ static void *resize(void *address, size_t size, const void *code)
 
 INSTR_EXPORT void *realloc(void *address, size_t size)
 {
-    return resize(address, size, CALLER);
+    return resize(address, size, CALLER());
 }
 
 INSTR_EXPORT void *reallocarray(void *address, size_t count, size_t size)
 {
     size_t bytes;
-    return resize(address, __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes, CALLER);
+    return resize(address, __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes, CALLER());
 }
 
 INSTR_EXPORT int posix_memalign(void **address, size_t alignment, size_t size)
 {
     int error = ORIGINAL(posix_memalign)(address, alignment, size);
     if (!error)
-        account_allocation(*address, size, CALLER);
+        account_allocation(*address, size, CALLER());
     return error;
 }
 
-#define ALLOCATOR(name, parameters, arguments)                             \
-    INSTR_EXPORT void *name parameters                                     \
-    {                                                                      \
-        return account_allocation(ORIGINAL(name) arguments, size, CALLER); \
+#define ALLOCATOR(name, parameters, arguments)                               \
+    INSTR_EXPORT void *name parameters                                       \
+    {                                                                        \
+        return account_allocation(ORIGINAL(name) arguments, size, CALLER()); \
     }
 ALLOCATOR(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 ALLOCATOR(memalign, (size_t alignment, size_t size), (alignment, size))

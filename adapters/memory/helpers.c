@@ -22,18 +22,18 @@ static char *adopt_text(char *text, const void *code)
 
 STAND_IN(char *, strdup, (const char *text))
 {
-    return adopt_text(THEIRS(strdup)(text), CALLER);
+    return adopt_text(THEIRS(strdup)(text), CALLER());
 }
 
 STAND_IN(char *, strndup, (const char *text, size_t most))
 {
-    return adopt_text(THEIRS(strndup)(text, most), CALLER);
+    return adopt_text(THEIRS(strndup)(text, most), CALLER());
 }
 
 STAND_IN(char *, realpath, (const char *path, char *room))
 {
     char *resolved = THEIRS(realpath)(path, room);
-    return room ? resolved : adopt_text(resolved, CALLER);
+    return room ? resolved : adopt_text(resolved, CALLER());
 }
 
 static int adopt_printed(int length, char **text, const void *code)
@@ -45,22 +45,22 @@ static int adopt_printed(int length, char **text, const void *code)
 
 STAND_IN(int, vasprintf, (char **text, const char *format, va_list list))
 {
-    return adopt_printed(THEIRS(vasprintf)(text, format, list), text, CALLER);
+    return adopt_printed(THEIRS(vasprintf)(text, format, list), text, CALLER());
 }
 
 STAND_IN(int, __vasprintf_chk, (char **text, int flag, const char *format, va_list list))
 {
-    return adopt_printed(THEIRS(__vasprintf_chk)(text, flag, format, list), text, CALLER);
+    return adopt_printed(THEIRS(__vasprintf_chk)(text, flag, format, list), text, CALLER());
 }
 
-#define PRINTER(name, twin, parameters, arguments)  \
-    STAND_IN(int, name, parameters)                 \
-    {                                               \
-        va_list list;                               \
-        va_start(list, format);                     \
-        int length = THEIRS(twin) arguments;        \
-        va_end(list);                               \
-        return adopt_printed(length, text, CALLER); \
+#define PRINTER(name, twin, parameters, arguments)    \
+    STAND_IN(int, name, parameters)                   \
+    {                                                 \
+        va_list list;                                 \
+        va_start(list, format);                       \
+        int length = THEIRS(twin) arguments;          \
+        va_end(list);                                 \
+        return adopt_printed(length, text, CALLER()); \
     }
 PRINTER(asprintf, vasprintf, (char **text, const char *format, ...), (text, format, list))
 PRINTER(__asprintf_chk, __vasprintf_chk, (char **text, int flag, const char *format, ...), (text, flag, format, list))
@@ -71,7 +71,7 @@ PRINTER(__asprintf_chk, __vasprintf_chk, (char **text, int flag, const char *for
         bool is_new = line && size && !*line;    \
         ssize_t length = THEIRS(name) arguments; \
         if (is_new)                              \
-            adopt(*line, *size, CALLER);         \
+            adopt(*line, *size, CALLER());       \
         return length;                           \
     }
 LINE_READER(getline, (char **line, size_t *size, FILE *stream), (line, size, stream))

@@ -18,5 +18,3 @@ static inline void handle_fill(instr_user_handle *handle, void *value)
 {
     __atomic_store_n(handle, value, __ATOMIC_RELEASE);
 }
-
-#define CALLER() __builtin_return_address(0)

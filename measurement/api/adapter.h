@@ -22,6 +22,7 @@
 #define INSTR_EXPORT __attribute__((visibility("default")))
 #endif
 #define INSTR_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define CALLER() __builtin_return_address(0)
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
@@ -182,9 +183,8 @@ struct instr_tally_spec {
 };
 
 INSTR_EXPORT instr_tally instr_tally_define(const struct instr_tally_spec *spec);
-INSTR_EXPORT void instr_tally_add(instr_tally tally, uint64_t key0, uint64_t key1, uint64_t sum0, uint64_t sum1);
 
-/* The same in two steps, for those who keep a row: the calling thread's own, which never moves, or NULL. */
+/* The calling thread's own row for these keys, which never moves, or NULL. */
 INSTR_EXPORT uint64_t *instr_tally_sums(instr_tally tally, uint64_t key0, uint64_t key1);
 static inline void instr_sums_add(uint64_t *sums, uint64_t sum0, uint64_t sum1)
 {

@@ -11,6 +11,7 @@
 #include "job/upkeep.h"
 #include "messages.h"
 #include "output.h"
+#include "safe_text.h"
 #include "settings.h"
 
 #include <dirent.h>

@@ -16,6 +16,7 @@
 #include "process/own_stack.h"
 #include "process/signals.h"
 #include "resources/counting.h"
+#include "safe_text.h"
 #include "settings.h"
 
 #include <pthread.h>

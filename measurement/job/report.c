@@ -1,9 +1,9 @@
 #include "job/report.h"
 
-#include "files.h"
 #include "job/directory.h"
 #include "messages.h"
 #include "plugin/loader.h"
+#include "safe_text.h"
 #include "signal_mask.h"
 
 #include <errno.h>

@@ -4,6 +4,7 @@
 #include "job/directory.h"
 #include "job/identity.h"
 #include "manifest.h"
+#include "safe_text.h"
 
 #include <errno.h>
 #include <string.h>

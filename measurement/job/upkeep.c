@@ -4,6 +4,7 @@
 #include "files.h"
 #include "job/directory.h"
 #include "job/identity.h"
+#include "safe_text.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,13 +1,14 @@
 #include "modules/running.h"
 
 #include "arena.h"
-#include "files.h"
 #include "hash.h"
 #include "map.h"
 #include "modules/modules.h"
 #include "process/originals.h"
+#include "safe_text.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>

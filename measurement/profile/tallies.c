@@ -78,9 +78,3 @@ uint64_t *instr_tally_sums(instr_tally tally, uint64_t key0, uint64_t key1)
         return NULL;
     return row->sums;
 }
-
-void instr_tally_add(instr_tally tally, uint64_t key0, uint64_t key1, uint64_t sum0, uint64_t sum1)
-{
-    if (likely(peek(locations_recording)))
-        instr_sums_add(instr_tally_sums(tally, key0, key1), sum0, sum1);
-}

@@ -3,6 +3,7 @@
 #include "array.h"
 #include "clock.h"
 #include "files.h"
+#include "safe_text.h"
 #include "settings.h"
 
 #include <limits.h>

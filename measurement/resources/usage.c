@@ -3,6 +3,7 @@
 #include "files.h"
 #include "location.h"
 #include "resources/details.h"
+#include "safe_text.h"
 
 #include <string.h>
 #include <sys/resource.h>
