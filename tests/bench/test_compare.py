@@ -33,7 +33,7 @@ def test_counts_the_events_of_a_known_program(work):
     for tool in ("instr-trace", "uftrace"):
         assert many[tool]["figures"]["events"]["median"] - few[tool]["figures"]["events"]["median"] == 2 * 5000
         assert 2 * 1000 < few[tool]["figures"]["events"]["median"] < 2 * 1020
-    assert many["uftrace"]["figures"]["bytes_per_event"]["median"] == pytest.approx(16, abs=1)
+    assert many["uftrace"]["figures"]["bytes_per_event"]["median"] == 16
 
 
 def test_runs_a_kernel_and_names_the_absent_tools(work):

@@ -10,7 +10,7 @@ from common.process import Failure, helper, output_of
 class TraceFormat:
     anchors: str  # a pattern of the files that each stand for one trace
     count: Callable[[pathlib.Path], int]
-    suffixes: tuple[str, ...]  # of the files that hold events, and the definitions that they need
+    patterns: tuple[str, ...]  # of the files that hold the counted events, and the definitions that they need
 
     def events_and_bytes(self, output: pathlib.Path) -> tuple[int, int]:
         try:
@@ -19,7 +19,7 @@ class TraceFormat:
             raise Failure(f"its trace cannot be read: {failure}") from failure
         if not events:
             raise Failure("its trace is missing or empty")
-        return events, sum(file.stat().st_size for file in output.rglob("*") if file.suffix in self.suffixes)
+        return events, sum(file.stat().st_size for pattern in self.patterns for file in output.rglob(pattern))
 
 
 def _count_otf2(anchor: pathlib.Path) -> int:
@@ -32,5 +32,5 @@ def _count_uftrace(anchor: pathlib.Path) -> int:
     return 2 * sum(int(words[0]) for words in map(str.split, report.splitlines()) if words and words[0].isdigit())
 
 
-OTF2 = TraceFormat("*/*.otf2", _count_otf2, (".evt", ".def"))
-UFTRACE_DATA = TraceFormat("*/info", _count_uftrace, (".dat",))
+OTF2 = TraceFormat("*/*.otf2", _count_otf2, ("*.evt", "*.def"))
+UFTRACE_DATA = TraceFormat("*/info", _count_uftrace, ("[0-9]*.dat",))  # not the scheduler's perf-cpu*.dat
