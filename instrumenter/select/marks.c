@@ -27,10 +27,12 @@ static bool pass_qualifier(const char *text, size_t *offset)
             return false;
         depth += (text[end - 1] == '>') - (text[end - 1] == '<');
     }
-    *offset = end = before_spaces(text, end);
-    while (*offset && is_name_character(text[*offset - 1]))
-        --*offset;
-    return *offset < end;
+    size_t start = end = before_spaces(text, end);
+    while (start && is_name_character(text[start - 1]))
+        start--;
+    if (start < end)
+        *offset = start;
+    return start < end;
 }
 
 static int scope_depth(CXCursor scope)
@@ -41,14 +43,27 @@ static int scope_depth(CXCursor scope)
     return depth;
 }
 
+static bool is_named_before(const struct function *function, CXCursor scope, size_t offset)
+{
+    CXCursor parts[64];
+    size_t count = cursor_children(function->cursor, parts, LENGTH(parts));
+    for (size_t i = 0; i < count && i < LENGTH(parts); i++)
+        if (cursor_place(parts[i]).offset < offset &&
+            !strcmp(bare_name(clang.getCursorReferenced(parts[i])), bare_name(scope)))
+            return true;
+    return false;
+}
+
 /* An attribute may stand before `ns::V<T>::get`, but not inside it, nor after the braces of a type. */
 static bool find_place(const char *text, const struct function *function, size_t *offset)
 {
-    int qualifiers = scope_depth(clang.getCursorSemanticParent(function->cursor)) -
-                     scope_depth(clang.getCursorLexicalParent(function->cursor));
-    for (*offset = function->place.offset; qualifiers > 0; qualifiers--)
-        if (!pass_qualifier(text, offset))
-            return false;
+    CXCursor scope = clang.getCursorSemanticParent(function->cursor);
+    int qualifiers = scope_depth(scope) - scope_depth(clang.getCursorLexicalParent(function->cursor));
+    for (*offset = function->place.offset; qualifiers > 0 && pass_qualifier(text, offset); qualifiers--)
+        scope = clang.getCursorSemanticParent(scope);
+    /* The outer scopes may be left to a `using`, or be hidden by a macro or a comment. */
+    if (qualifiers > 0 && (*offset == function->place.offset || is_named_before(function, scope, *offset)))
+        return false;
     return *offset >= function->start.offset && !follows_colons(text, *offset) &&
            !memchr(text + function->start.offset, '}', *offset - function->start.offset);
 }

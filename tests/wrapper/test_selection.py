@@ -84,7 +84,8 @@ def test_gcc_tells_short_functions_from_kept_ones_of_the_same_name(work):
     ("inline int ns :: Box<1> :: get", True), ("inline int ns::Box<1>\n::get", True),
     ("inline int ns::Box<1>:: // why\nget", False), ("inline int IN_NS Box<1>::get", False),
     ("inline int ns::BOX(1)::get", False), ("inline int ns::Box<(2 > 1)>::get", False),
-    ("inline int ::ns::Box<1>::get", False)])
+    ("inline int ::ns::Box<1>::get", False), ("inline int ns:: /* why */ Box<1>::get", False),
+    ("using namespace ns; inline int Box<1>::get", True), ("using One = ns::Box<1>; inline int One::get", True)])
 def test_a_namesake_builds_however_its_scope_is_written(work, definition, is_left_out):
     (work / "scope.cpp").write_text("""
         #define IN_NS ns::
