@@ -8,31 +8,60 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 struct job job;
 struct launch launch;
 
-/* MPICH's launcher sets no variable for the job, but gives its proxies, the ranks' ancestors, the address of its own.
- */
-static uint64_t hydra_id(void)
+static bool read_number(const char *variable, uint32_t *number)
 {
-    static const char option[] = "--control-port";
+    const char *text = variable ? getenv(variable) : NULL;
+    char *end;
+    unsigned long value = text && *text ? strtoul(text, &end, 10) : ULONG_MAX;
+    if (value > INT_MAX || *end)
+        return false;
+    *number = (uint32_t)value;
+    return true;
+}
+
+/* In a command line that ends with an empty word; NULL without the option. */
+static const char *value_of(const char *option, const char *command, size_t size)
+{
+    const char *found = memmem(command, size, option, strlen(option) + 1);
+    return found ? found + strlen(option) + 1 : NULL;
+}
+
+/* MPICH's launcher sets no variable for the job, but gives its proxies the address of its own, and a number that tells
+ * spawned jobs apart. This looks for a proxy from `ancestor` upwards. */
+static uint64_t id_of_proxy(long ancestor)
+{
     char path[64], text[4096];
-    for (long ancestor = getppid(); ancestor > 1;) {
+    while (ancestor > 1) {
         snprintf(path, sizeof path, "/proc/%ld/cmdline", ancestor);
         memset(text, 0, sizeof text);
-        const char *found = NULL;
-        if (file_read(AT_FDCWD, path, text, sizeof text - 1))
-            found = memmem(text, sizeof text - 2, option, sizeof option);
-        if (found)
-            return hash_text(0, found + sizeof option);
+        size_t size = file_read(AT_FDCWD, path, text, sizeof text - 1) ? sizeof text - 2 : 0;
+        const char *address = value_of("--control-port", text, size), *group = value_of("--pgid", text, size);
+        if (address)
+            return hash_text(hash_text(0, address), group ? group : "");
         /* "pid (name) state parent ..." */
         snprintf(path, sizeof path, "/proc/%ld/stat", ancestor);
         const char *name_end = file_read(AT_FDCWD, path, text, sizeof text) ? strrchr(text, ')') : NULL;
         ancestor = name_end ? strtol(name_end + strlen(") S "), NULL, 10) : 0;
     }
     return 0;
+}
+
+/* A rank that a script has put in the background may have lost its ancestors, but has a socket that its proxy made. */
+static uint64_t hydra_id(void)
+{
+    uint64_t id = id_of_proxy(getppid());
+    uint32_t socket;
+    struct ucred maker;
+    if (!id && read_number("PMI_FD", &socket) &&
+        getsockopt((int)socket, SOL_SOCKET, SO_PEERCRED, &maker, &(socklen_t){sizeof maker}) == 0)
+        id = id_of_proxy(maker.pid);
+    return id;
 }
 
 /* Launchers that run inside others come first. */
@@ -55,17 +84,6 @@ static const struct launcher {
      .hosts = "SLURM_STEP_NUM_NODES"},
     {"PMIX_RANK", "PMI_SIZE", .ids = {"PMIX_NAMESPACE"}},
 };
-
-static bool read_number(const char *variable, uint32_t *number)
-{
-    const char *text = variable ? getenv(variable) : NULL;
-    char *end;
-    unsigned long value = text && *text ? strtoul(text, &end, 10) : ULONG_MAX;
-    if (value > INT_MAX || *end)
-        return false;
-    *number = (uint32_t)value;
-    return true;
-}
 
 static uint64_t id_from(const struct launcher *launcher)
 {

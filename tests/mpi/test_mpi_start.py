@@ -41,6 +41,24 @@ def test_one_rank_alone_is_told_to_merge_offline(work, mpi, programs, place):
     assert (manifest_status(work), scored_visits(work)["work"]) == ("complete", 1 + 2 + 3)
 
 
+def test_a_rank_that_a_script_has_orphaned_still_belongs_to_the_job(work, mpi, programs):
+    script = 'mkfifo go; { ( (read word < go; exec "$0") & ); echo > go; } | cat'
+    profile = work.measure("timeout", 60, *work.launcher(mpi, 1), programs[0], ":", "-n", 1, "sh", "-c", script,
+                           programs[0])
+    assert "[instr]" not in profile.process.stderr and profile.by_region()["work"] == 1 + 2
+
+
+def test_jobs_that_one_mpich_launcher_spawns_are_told_apart(work):
+    """Debian's MPICH cannot spawn, so shells stand in for its proxies."""
+    program = work.build("gcc", "core/hello.c")
+    for rank in (0, 1):
+        for group in (0, 1):
+            work.run("sh", "-c", '"$0"; exit', program, "--control-port", "host:1", "--pgid", group,
+                     env={"PMI_RANK": rank, "PMI_SIZE": 2})
+    records = [json.loads((directory / "run.json").read_text()) for directory in work.path.glob("instr-*")]
+    assert [len(record["processes"]) for record in records] == [2, 2]
+
+
 def test_a_plain_rank_on_the_same_host_is_noticed(work, mpi, programs):
     measured, plain = programs
     stderr = work.run(*work.launcher(mpi, 2), measured, ":", "-n", 1, plain, env=EXPERIMENT).stderr
