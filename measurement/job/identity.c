@@ -25,25 +25,20 @@ static bool read_number(const char *variable, uint32_t *number)
     return true;
 }
 
-/* In a command line that ends with an empty word; NULL without the option. */
-static const char *value_of(const char *option, const char *command, size_t size)
-{
-    const char *found = memmem(command, size, option, strlen(option) + 1);
-    return found ? found + strlen(option) + 1 : NULL;
-}
-
-/* MPICH's launcher sets no variable for the job, but gives its proxies the address of its own, and a number that tells
- * spawned jobs apart. This looks for a proxy from `ancestor` upwards. */
+/* MPICH's launcher sets no variable for the job, but gives its proxies the address of its own. A spawned job may run
+ * under its parent's proxy. This looks for a proxy from `ancestor` upwards. */
 static uint64_t id_of_proxy(long ancestor)
 {
+    static const char option[] = "--control-port";
     char path[64], text[4096];
     while (ancestor > 1) {
         snprintf(path, sizeof path, "/proc/%ld/cmdline", ancestor);
         memset(text, 0, sizeof text);
-        size_t size = file_read(AT_FDCWD, path, text, sizeof text - 1) ? sizeof text - 2 : 0;
-        const char *address = value_of("--control-port", text, size), *group = value_of("--pgid", text, size);
-        if (address)
-            return hash_text(hash_text(0, address), group ? group : "");
+        const char *found = NULL;
+        if (file_read(AT_FDCWD, path, text, sizeof text - 1))
+            found = memmem(text, sizeof text - 2, option, sizeof option);
+        if (found)
+            return hash_text(getenv("PMI_SPAWNED") != NULL, found + sizeof option);
         /* "pid (name) state parent ..." */
         snprintf(path, sizeof path, "/proc/%ld/stat", ancestor);
         const char *name_end = file_read(AT_FDCWD, path, text, sizeof text) ? strrchr(text, ')') : NULL;

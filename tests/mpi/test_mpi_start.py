@@ -48,13 +48,13 @@ def test_a_rank_that_a_script_has_orphaned_still_belongs_to_the_job(work, mpi, p
     assert "[instr]" not in profile.process.stderr and profile.by_region()["work"] == 1 + 2
 
 
-def test_jobs_that_one_mpich_launcher_spawns_are_told_apart(work):
+def test_a_job_that_mpich_spawns_is_told_from_its_parent(work):
     """Debian's MPICH cannot spawn, so shells stand in for its proxies."""
     program = work.build("gcc", "core/hello.c")
     for rank in (0, 1):
-        for group in (0, 1):
-            work.run("sh", "-c", '"$0"; exit', program, "--control-port", "host:1", "--pgid", group,
-                     env={"PMI_RANK": rank, "PMI_SIZE": 2})
+        for origin in ({}, {"PMI_SPAWNED": 1}):
+            work.run("sh", "-c", '"$0"; exit', program, "--control-port", "host:1",
+                     env=origin | {"PMI_RANK": rank, "PMI_SIZE": 2})
     records = [json.loads((directory / "run.json").read_text()) for directory in work.path.glob("instr-*")]
     assert [len(record["processes"]) for record in records] == [2, 2]
 
