@@ -30,7 +30,6 @@ bool task_is_lazy(const struct task *task)
 
 bool task_make_real(struct task *task)
 {
-    task_catch_up(task);
     if (task_is_lazy(task))
         begin_with_ancestors(task);
     return !task->is_unreal;
@@ -42,7 +41,8 @@ void note_empty_wait(bool is_group, const void *code)
         instr_openmp_empty_wait(is_group, code);
 }
 
-void task_run_at_once(struct task *parent, body_function *body, void *data, unsigned flags)
+static inline __attribute__((always_inline)) void run(struct task *parent, body_function *body, void *data,
+                                                      unsigned flags, const struct task_settings *settings)
 {
     struct task *outer = running_task;
     struct task task = {
@@ -56,13 +56,26 @@ void task_run_at_once(struct task *parent, body_function *body, void *data, unsi
     /* Code that was compiled for libomp may be called, and needs the task. */
     if (unlikely(!start_up.imitates))
         begin_in_libomp(&task, flags & FINAL);
+    if (settings && task_make_real(&task))
+        task_settings_apply(settings);
     if (likely(instr_openmp_task))
         instr_openmp_task(body, data, flags & UNTIED);
     else
         body(data);
     if (unlikely(task.postponed))
-        (flags & POSTPONED ? task_hand_over : task_run_postponed)(&task);
+        (flags & POSTPONED && task.is_unreal ? task_hand_over : task_run_postponed)(&task);
     if (unlikely(task.in_libomp))
         ORIGINAL(__kmpc_omp_task_complete_if0)(&nowhere, thread_in_libomp(), task.in_libomp);
     running_task = outer;
+}
+
+void task_run_at_once(struct task *parent, body_function *body, void *data, unsigned flags)
+{
+    run(parent, body, data, flags, NULL);
+}
+
+void task_run_with(struct task *parent, body_function *body, void *data, unsigned flags,
+                   const struct task_settings *settings)
+{
+    run(parent, body, data, flags, settings);
 }

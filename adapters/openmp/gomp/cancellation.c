@@ -39,6 +39,7 @@ ENTRY("GOMP_4.0", bool, GOMP_cancel, enum cancel_kind kind, bool condition)
 /* Only libomp's plain barrier withdraws the request to cancel a loop, which would otherwise hit the next one too. */
 ENTRY("GOMP_4.0", bool, GOMP_barrier_cancel, void)
 {
+    task_catch_up(own_task());
     if (ORIGINAL(GOMP_barrier_cancel)())
         return true;
     if (!start_up.cancels)

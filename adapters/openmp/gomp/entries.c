@@ -19,6 +19,7 @@ static word narrowed(int64_t number)
         return ORIGINAL_LIKE(pass_##name, libomp_name)(WORDS_6()); \
     }
 #define PASS(version, name) PASS_AS(version, name, name, )
+#define BARRIER(version, name) PASS_AS(version, name, name, task_catch_up(own_task()))
 #define ROUTINE(version, name) PASS(version, name) PASS_AS(version, name##_, name, )
 
 #define WITH_NUMBER(version, name, suffix, integer)           \
@@ -28,6 +29,6 @@ static word narrowed(int64_t number)
     }
 #define FOR_FORTRAN(version, name) WITH_NUMBER(version, name, _, int32_t) WITH_NUMBER(version, name, _8_, int64_t)
 #define WITH_INTEGER(version, name) PASS(version, name) FOR_FORTRAN(version, name)
-#define SETTER(version, name) PASS_AS(version, name, name, task_make_real(own_task())) FOR_FORTRAN(version, name)
+#define SETTER(version, name) PASS_AS(version, name, name, task_will_change_setting()) FOR_FORTRAN(version, name)
 
 #include "entries.def"

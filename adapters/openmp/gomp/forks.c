@@ -40,6 +40,7 @@ static void run_member(void *argument)
     struct task *outer = running_task, task = {.heritage = {NULL, backlog, hand.level, (int)hand.team_size}};
     running_task = &task;
     launch->body(launch->data);
+    task_catch_up(&task);
     running_task = outer;
     hand_end(&hand);
 }

@@ -28,6 +28,8 @@ static bool keeps_locks(void)
     return locks == OWN;
 }
 
+INSTR_THREAD_LOCAL int locks_held;
+
 static void futex(mutex *lock, int operation, int value)
 {
     int error = errno;
@@ -35,7 +37,7 @@ static void futex(mutex *lock, int operation, int value)
     errno = error;
 }
 
-static bool try_to_take(mutex *lock)
+static bool seize(mutex *lock)
 {
     return atomic_compare_exchange_strong(lock, &(int){FREE}, TAKEN);
 }
@@ -47,16 +49,24 @@ __attribute__((noinline)) static void take_slow(mutex *lock)
     for (int pause = SHORTEST_PAUSE; pause <= LONGEST_PAUSE; pause *= 2) {
         for (int i = 0; i < pause; i++)
             relax();
-        if (*lock == FREE && try_to_take(lock))
+        if (*lock == FREE && seize(lock))
             return;
     }
     while (atomic_exchange(lock, TAKEN_WITH_SLEEPERS) != FREE)
         futex(lock, FUTEX_WAIT_PRIVATE, TAKEN_WITH_SLEEPERS);
 }
 
+static bool try_to_take(mutex *lock)
+{
+    bool is_taken = seize(lock);
+    locks_held += is_taken;
+    return is_taken;
+}
+
 static int take(mutex *lock)
 {
-    if (unlikely(!try_to_take(lock)))
+    locks_held++;
+    if (unlikely(!seize(lock)))
         take_slow(lock);
     return 0;
 }
@@ -65,6 +75,7 @@ static int give_up(mutex *lock)
 {
     if (unlikely(atomic_exchange(lock, FREE) == TAKEN_WITH_SLEEPERS))
         futex(lock, FUTEX_WAKE_PRIVATE, 1);
+    locks_held--;
     return 0;
 }
 

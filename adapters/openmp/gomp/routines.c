@@ -51,7 +51,7 @@ BOTH_LANGUAGES("OMP_4.0", int, omp_is_initial_device, true)
 
 ENTRY("OMP_3.0", void, omp_set_schedule, int kind, int chunk)
 {
-    task_make_real(own_task());
+    task_will_change_setting();
     ORIGINAL(omp_set_schedule)(kind, chunk);
 }
 

@@ -18,6 +18,8 @@ void omp_get_partition_place_nums(int *places);
 int omp_get_place_num_procs(int place);
 void omp_get_place_proc_ids(int place, int *cpus);
 void omp_get_schedule(int *kind, int *chunk);
+void omp_set_schedule(int kind, int chunk);
+void omp_set_num_threads(int count);
 
 word GOMP_parallel(WORDS_4(word));
 word GOMP_parallel_loop_static(WORDS_8(word));

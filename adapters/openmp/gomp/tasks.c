@@ -57,13 +57,14 @@ static void defer(struct contents *contents, long alignment, unsigned flags, wor
      dependences ? flags : flags & ~HAS_DEPENDENCES, dependences, priority, NULL);
 }
 
-/* These are libgomp's rules, but for the team of one, in which only unreal tasks can put their children off. */
+/* These are libgomp's rules, but for the team of one, in which few tasks put their children off. */
 static bool defers_nothing(const struct task *parent)
 {
     enum { MOST_FOR_A_THREAD = 64 };
     const struct heritage *heritage = &parent->heritage;
     return start_up.imitates &&
-           (parent->is_final || (heritage->team_size == 1 && !(parent->is_unreal && heritage->backlog)) ||
+           (parent->is_final ||
+            (heritage->team_size == 1 && !((parent->is_unreal || locks_held > 0) && heritage->backlog)) ||
             (heritage->backlog && heritage->backlog->unfinished > MOST_FOR_A_THREAD * heritage->team_size));
 }
 
@@ -140,7 +141,7 @@ __attribute__((noinline)) static void make_task(body_function *body, void *data,
     dependences = flags & HAS_DEPENDENCES ? SHORT_FORM(dependences) : NULL;
     deferred = deferred && !(dependences && writes_all_memory(dependences)) && !defers_nothing(parent);
     bool is_alone = start_up.imitates && parent->heritage.team_size == 1;
-    if (deferred && is_alone && task_is_lazy(parent)) {
+    if (deferred && is_alone && (locks_held > 0 || task_is_lazy(parent))) {
         parent->has_postponed_dependent |= dependences != NULL;
         task_postpone(parent, body, data, copy, size, alignment, flags);
         return;

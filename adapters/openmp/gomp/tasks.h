@@ -5,7 +5,7 @@
  *          then the task that is beneath it stands in. All other tasks are real from the start.
  * Alone    libomp defers nothing in a team of one, so a chain in which each task makes the next would use up the stack.
  *          There an unreal task's children are postponed instead, until it waits or ends. They run in the order
- *          of their making, which meets all dependences.
+ *          of their making, which meets all dependences. So are any task's while the thread holds a lock.
  * Threads  GCC's tasks never change threads, so a record lies on the stack and only its thread uses it.
  */
 #pragma once
@@ -58,6 +58,9 @@ struct task {
 extern INSTR_THREAD_LOCAL struct task *running_task;
 extern INSTR_THREAD_LOCAL struct task initial_task;
 
+/* Critical sections count too. */
+extern INSTR_THREAD_LOCAL int locks_held;
+
 static inline struct task *own_task(void)
 {
     return likely(running_task) ? running_task : &initial_task;
@@ -90,6 +93,11 @@ static inline void copy_data(void *to, void *from, copy_function *copy, long siz
 
 void task_run_at_once(struct task *parent, body_function *body, void *data, unsigned flags);
 
+/* The same, with `settings` in place of its parent's unless they are NULL. */
+struct task_settings;
+void task_run_with(struct task *parent, body_function *body, void *data, unsigned flags,
+                   const struct task_settings *settings);
+
 /* The construct at `code` has found nothing to wait for. */
 void note_empty_wait(bool is_group, const void *code);
 
@@ -113,6 +121,10 @@ static inline void task_catch_up(struct task *task)
     if (unlikely(task->postponed))
         task_run_postponed(task);
 }
+
+/* Before the running task changes a setting, of which its postponed children must not hear. */
+void task_will_change_setting(void);
+void task_settings_apply(const struct task_settings *settings);
 
 /* Leaves what `task` has postponed to its parent. */
 void task_hand_over(struct task *task);

@@ -1,5 +1,6 @@
 /* Memory that a team shares for one construct, as scans need. libomp would end the program. */
 #include "loops.h"
+#include "tasks.h"
 
 #include <stdlib.h>
 
@@ -52,17 +53,19 @@ static void end_sharing(void)
     }
 }
 
-#define END(version, name)           \
-    ENTRY(version, word, name, void) \
-    {                                \
-        end_sharing();               \
-        return ORIGINAL(name)();     \
+#define END(name, waits)                \
+    ENTRY("GOMP_1.0", word, name, void) \
+    {                                   \
+        if (waits)                      \
+            task_catch_up(own_task());  \
+        end_sharing();                  \
+        return ORIGINAL(name)();        \
     }
 
-END("GOMP_1.0", GOMP_loop_end)
-END("GOMP_1.0", GOMP_loop_end_nowait)
-END("GOMP_1.0", GOMP_sections_end)
-END("GOMP_1.0", GOMP_sections_end_nowait)
+END(GOMP_loop_end, true)
+END(GOMP_loop_end_nowait, false)
+END(GOMP_sections_end, true)
+END(GOMP_sections_end_nowait, false)
 
 #define END_OR_CANCEL(name)             \
     ENTRY("GOMP_4.0", bool, name, void) \

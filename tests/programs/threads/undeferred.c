@@ -173,6 +173,55 @@ static void dependences_hold_alone(void)
     printf("dependent chain %ld\n", length);
 }
 
+static void add_in_turn(int *count)
+{
+#pragma omp critical
+    ++*count;
+}
+
+static void task_under_lock(omp_lock_t *lock, int *count)
+{
+    omp_set_lock(lock);
+#pragma omp task
+    {
+        omp_set_lock(lock);
+        ++*count;
+        omp_unset_lock(lock);
+    }
+    omp_set_num_threads(omp_get_max_threads());
+    omp_unset_lock(lock);
+}
+
+/* Each task needs a lock that its creator holds, and must have run by the next wait of any kind. */
+static void locks_come_first(void)
+{
+    int count = 0;
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+#pragma omp parallel num_threads(1)
+    {
+        task_under_lock(&lock, &count);
+#pragma omp barrier
+        printf("at the barrier %d\n", count);
+#pragma omp for schedule(dynamic)
+        for (int i = 0; i < 2; i++)
+            task_under_lock(&lock, &count);
+        printf("after the loop %d\n", count);
+#pragma omp taskgroup
+        {
+#pragma omp task
+            task_under_lock(&lock, &count);
+        }
+        printf("after the group %d\n", count);
+#pragma omp critical
+        {
+#pragma omp task shared(count)
+            add_in_turn(&count);
+        }
+    }
+    printf("after the region %d\n", count);
+}
+
 /* A child has the settings and the values that its parent had when it made it. */
 static void children_outlive_changes(void)
 {
@@ -228,5 +277,6 @@ int main(void)
         children_outlive_changes();
         dependences_hold_alone();
     }
+    locks_come_first();
     full_queue();
 }
