@@ -21,7 +21,7 @@ struct map {
 
 static inline size_t hash_pair(uint64_t first, uint64_t second)
 {
-    return (first * 0x9e3779b97f4a7c15U + second * 0xd6e8feb86659fd93U) >> 32;
+    return (first * HASH_FACTOR + second * 0xd6e8feb86659fd93U) >> 32;
 }
 
 static inline struct map_entry *map_probe(struct map_table *table, uint64_t first, uint64_t second, void **value)

@@ -1,8 +1,8 @@
 /* What a source of counters provides. */
 #pragma once
 
+#include "basics.h"
 #include "counters.h"
-#include "length.h"
 
 struct counter_group {
     const char *name, *members;

@@ -39,7 +39,7 @@ struct file *file_named(const char *name)
 {
     size_t probe = 0;
     for (const char *letter = name; *letter; letter++)
-        probe = (probe + (unsigned char)*letter) * 0x9e3779b97f4a7c15U;
+        probe = (probe + (unsigned char)*letter) * HASH_FACTOR;
     struct file *made = NULL;
     for (probe >>= 32;; probe++) {
         struct file *file = slots[probe % SLOTS];

@@ -23,7 +23,7 @@ static INSTR_THREAD_LOCAL volatile bool holds_lock;
 
 static uint64_t hash_of(const void *address)
 {
-    return (uintptr_t)address * 0x9e3779b97f4a7c15U;
+    return (uintptr_t)address * HASH_FACTOR;
 }
 
 static struct shard *lock_shard(const void *address)

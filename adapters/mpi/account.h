@@ -28,7 +28,7 @@ void site_add_bytes(struct site *site, enum flow flow, uint64_t bytes);
 
 static inline size_t site_slot(const void *caller, instr_path path)
 {
-    return ((uintptr_t)caller + (uintptr_t)path) * 0x9e3779b97f4a7c15 >> (64 - SITE_BITS);
+    return ((uintptr_t)caller + (uintptr_t)path) * HASH_FACTOR >> (64 - SITE_BITS);
 }
 
 /* For a recorded call that has its end. It comes before the rest. */

@@ -80,7 +80,7 @@ RARE void table_grow(struct table *table);
 
 static inline uint64_t table_scramble(uint64_t key)
 {
-    return key * 0x9e3779b97f4a7c15;
+    return key * HASH_FACTOR;
 }
 
 /* The link that leads to the newest entry of `key`, or that ends its bucket. */

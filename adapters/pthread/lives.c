@@ -51,7 +51,7 @@ static void note_give(struct note *note)
 
 static struct note **bucket_of(pthread_t thread)
 {
-    return &ended[(thread * 0x9e3779b97f4a7c15U >> 40) % BUCKETS];
+    return &ended[(thread * HASH_FACTOR >> 40) % BUCKETS];
 }
 
 /* For whoever joins the calling thread. */

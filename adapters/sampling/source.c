@@ -107,7 +107,7 @@ static struct source open_timer(pid_t thread)
     struct source source = {.kind = SOURCE_TIMER};
     if (syscall(SYS_timer_create, (clockid_t)(~(unsigned)thread << 3 | THREAD_CPU_CLOCK), &event, &source.handle) != 0)
         return (struct source){0};
-    uint64_t first = (instr_now() * 0x9e3779b97f4a7c15U >> 16) % period + 1;
+    uint64_t first = (instr_now() * HASH_FACTOR >> 16) % period + 1;
     syscall(SYS_timer_settime, source.handle, 0, &(struct itimerspec){timespec_of(period), timespec_of(first)}, NULL);
     return source;
 }

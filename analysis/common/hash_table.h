@@ -1,6 +1,8 @@
 /* A hash table from two numbers to a value that is never 0. It starts zeroed, and is released by free(table.slots). */
 #pragma once
 
+#include "basics.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -28,7 +30,7 @@ static inline uint64_t pair(uint32_t high, uint32_t low)
 
 static inline size_t home_slot(const struct hash_table *table, struct key key)
 {
-    uint64_t hash = key.high * 0x9e3779b97f4a7c15U + key.low;
+    uint64_t hash = key.high * HASH_FACTOR + key.low;
     return (hash ^ hash >> 32) * 0xd6e8feb86659fd93U >> 32 & (table->size - 1);
 }
 

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "length.h"
+#include "basics.h"
 #include "transport.h"
 #include "vocabulary.h"
 

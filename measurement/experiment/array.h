@@ -1,7 +1,7 @@
 /* Arrays that grow. One starts zeroed, and is released by free(array.items). */
 #pragma once
 
-#include "length.h"
+#include "basics.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,13 +1,15 @@
 /* Hashes for tables and identities. They are the same on every process of a job. */
 #pragma once
 
+#include "basics.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
 static inline uint64_t hash_number(uint64_t hash, uint64_t number)
 {
-    hash = (hash ^ number) * 0x9e3779b97f4a7c15U;
+    hash = (hash ^ number) * HASH_FACTOR;
     hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
     return hash ^ hash >> 29;
 }

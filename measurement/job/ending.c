@@ -3,12 +3,10 @@
 #include "clock.h"
 #include "collectives.h"
 #include "files.h"
-#include "job/directory.h"
 #include "job/identity.h"
+#include "job/joining.h"
 #include "job/report.h"
-#include "job/roll_call.h"
 #include "job/saving.h"
-#include "job/synchronise.h"
 #include "job/writing.h"
 #include "location.h"
 #include "plugin/loader.h"
@@ -16,13 +14,10 @@
 #include "process/own_stack.h"
 #include "process/signals.h"
 #include "resources/counting.h"
-#include "safe_text.h"
 #include "settings.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 /* For this long after an ending was foreseen, its snapshot stands, and it is the cause of whatever ending follows. */
@@ -40,8 +35,7 @@ static enum phase {
 } phase;
 
 static pid_t measured_process;
-static const struct transport *job_transport; /* NULL if the ranks do not merge over it */
-static bool expects_mpi, has_written, writing_failed, outlasts_libraries, compares_clocks;
+static bool expects_mpi, has_written, writing_failed, outlasts_libraries;
 static pid_t exiting_thread;
 static uint64_t late_from; /* in PHASE_WRITTEN */
 
@@ -72,66 +66,19 @@ static void enter_phase(enum phase next, uint64_t pause)
         saving_end_turn();
 }
 
-/* What was saved before MPI_Init follows the process to its true directory and rank. */
-static void take_place(const char *directory, struct job place)
+bool ending_is_alone(void)
 {
-    char old_directory[PATH_MAX];
-    snprintf(old_directory, sizeof old_directory, "%s", directory_name());
-    struct job old = job;
-    directory_move_to(directory);
-    job = place;
-    FOR_LOCATIONS(location) {
-        char from[PATH_MAX], to[PATH_MAX];
-        if (format_text(from, sizeof from, "%s/" FILE_EVENTS, old_directory, old.rank, location->id) &&
-            directory_path(to, FILE_EVENTS, job.rank, location->id))
-            file_rename(from, to);
-    }
-    if (old.size == 1 && strcmp(directory, old_directory) != 0)
-        directory_discard(old_directory);
+    return phase_here() == PHASE_ALONE;
+}
+
+void ending_note_joined(void)
+{
+    poke(phase, PHASE_JOINED);
 }
 
 void instr_job_expect(void)
 {
     expects_mpi = true;
-}
-
-void instr_job_join(const struct transport *transport)
-{
-    struct guard guard;
-    bool measures = phase_here() == PHASE_ALONE && guard_begin_long(&guard);
-    /* Ranks whose settings differ must still take the same steps, or they would wait for each other for ever. */
-    bool talks = roll_call_has_all();
-    bool all_measure = talks && all_agree(transport, measures);
-    roll_call_end();
-    if (!measures)
-        return;
-    struct {
-        uint64_t id;
-        char directory[PATH_MAX];
-    } shared = {job.id, ""};
-    snprintf(shared.directory, sizeof shared.directory, "%s", directory_name());
-    if (all_measure) {
-        job_transport = transport;
-        broadcast(transport, &shared, sizeof shared);
-        compares_clocks = all_agree(transport, settings.tracing);
-        if (compares_clocks)
-            clocks_synchronise(transport);
-    }
-    signal_mask mask = signals_hold(~FAULT_SIGNALS);
-    bool has_turn = saving_take_turn();
-    take_place(shared.directory, (struct job){shared.id, (uint32_t)transport->rank, (uint32_t)transport->size});
-    poke(phase, PHASE_JOINED);
-    saving_start_over();
-    if (has_turn)
-        saving_end_turn();
-    signals_restore(mask);
-    if (talks && !all_measure)
-        instr_warn("some ranks measure nothing (INSTR_ENABLE_PROFILING=false). " UNEVEN_SETTINGS);
-    if (all_measure && settings.tracing && !compares_clocks) {
-        streams_end();
-        instr_warn("INSTR_ENABLE_TRACING is set on only some ranks, so there is no trace. " UNEVEN_SETTINGS);
-    }
-    guard_end(&guard);
 }
 
 /* Inside a guard. */
@@ -179,9 +126,8 @@ void instr_job_finish(void)
     struct guard guard;
     if (phase_here() != PHASE_JOINED || !guard_begin_long(&guard))
         return;
-    if (compares_clocks)
-        clocks_synchronise(job_transport);
-    if (!job_transport || !write_and_note(job_transport, ENDING_CLEAN, NULL)) {
+    const struct transport *transport = joining_meet_again();
+    if (!transport || !write_and_note(transport, ENDING_CLEAN, NULL)) {
         poke(phase, PHASE_LEFT);
         save_or_warn(ENDING_CLEAN, NULL, saving_interval());
     }

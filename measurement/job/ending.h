@@ -1,8 +1,14 @@
 /* How a measured process ends: with its job inside MPI_Finalize, alone at exit, or early. */
 #pragma once
 
+#include <stdbool.h>
+
 /* Once measuring has started. */
 void ending_prepare(void);
+
+/* Whether this process is measured, and has yet to join a job. It says so in a turn of saving.h once it has. */
+bool ending_is_alone(void);
+void ending_note_joined(void);
 
 enum outlook {
     OUTLOOK_POSSIBLE, /* the program has a handler for the signal, and may go on */

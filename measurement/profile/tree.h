@@ -8,7 +8,7 @@ static inline struct node **tree_slot(const struct location *self, const struct 
     /* In this order, as a signal handler may make the table grow in between. */
     size_t mask = self->slot_mask;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    return &self->slots[((uintptr_t)parent + key) * 0x9e3779b97f4a7c15U >> 36 & mask];
+    return &self->slots[((uintptr_t)parent + key) * HASH_FACTOR >> 36 & mask];
 }
 
 static inline struct node *tree_find(const struct location *self, const struct node *parent, uintptr_t key)

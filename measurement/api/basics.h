@@ -1,0 +1,9 @@
+/* What every layer needs and C lacks. */
+#pragma once
+
+#include <stdint.h>
+
+#define LENGTH(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
+
+/* 2^64 over the golden ratio. A product with it is a hash, whose high bits are the good ones. */
+#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
