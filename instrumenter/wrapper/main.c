@@ -34,7 +34,7 @@ static struct options options_from_environment(void)
 }
 
 /* CMake takes instr-gcc for a cross compiler, and archives objects for link-time optimisation only with instr-gcc-ar.
- */
+ * It prefers instr-llvm-ar for all archives, so that must work where Clang comes without llvm-ar. */
 static void run_if_archiver(struct words *command)
 {
     const char *name = command->items[0];
@@ -42,7 +42,7 @@ static void run_if_archiver(struct words *command)
         return;
     const char *compiler = find_program(starts_with(name, "gcc") ? "gcc" : "clang");
     const char *beside = compiler ? find_program(format("%s/%s", path_directory(path_resolved(compiler)), name)) : NULL;
-    command->items[0] = beside ? beside : name;
+    command->items[0] = beside ? beside : find_program(name) ? name : strchr(name, '-') + 1;
     process_finish(command, NULL);
 }
 

@@ -57,6 +57,14 @@ def test_cmake_with_make_finds_mpi_and_openmp(twins):
     check_hybrid(twins.wrapped)
 
 
+def test_the_archiver_for_clang_works_without_llvm(work):
+    (work / "bin").mkdir()
+    (work / "bin/ar").symlink_to(shutil.which("ar"))
+    (work / "member").write_text("")
+    work.run(work.prefix / "bin/instr-llvm-ar", "qc", "library.a", "member", env={"PATH": work / "bin"})
+    assert work.run("ar", "t", "library.a").stdout == "member\n"
+
+
 def test_cmake_with_ninja_and_the_mpi_compilers(twins):
     cmake(twins, "Ninja", {"CC": "mpicc", "CXX": "mpicxx", "FC": "mpif90"}, "-DWITH_MPI=ON", "-DALL_LANGUAGES=ON")
     check_hybrid(twins.wrapped)
