@@ -1,12 +1,12 @@
 /* Holding signals back on the calling thread. These ask the kernel directly, keep errno, and are safe anywhere. */
 #pragma once
 
+#include "basics.h"
+
 #include <signal.h>
 #include <stdint.h>
 
 typedef uint64_t signal_mask;
-
-#define SIGNAL_BIT(number) ((signal_mask)1 << ((number)-1))
 
 /* A fault kills the process outright if its signal is held, so these never are. */
 #define FAULT_SIGNALS                                                                                           \

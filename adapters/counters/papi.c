@@ -23,14 +23,6 @@ static const char *name_at(size_t index)
     return index ? NULL : "PAPI_TOT_CYC";
 }
 
-const struct source papi_source = {
-    .name = "papi",
-    .variable = "INSTR_METRIC_PAPI",
-    .groups = groups,
-    .find = find,
-    .name_at = name_at,
-};
-
 #else
 
 #include <dlfcn.h>
@@ -189,16 +181,18 @@ static void close_set(struct counter_state *states, size_t count)
         papi.unregister_thread();
 }
 
+#endif
+
 const struct source papi_source = {
     .name = "papi",
     .variable = "INSTR_METRIC_PAPI",
     .groups = groups,
     .find = find,
     .name_at = name_at,
+#ifdef PAPI_FILE
     .may_join = may_join,
     .open = open_set,
     .read = read_set,
     .close = close_set,
-};
-
 #endif
+};

@@ -28,12 +28,10 @@ static void on_sample(const siginfo_t *info, ucontext_t *context)
         source_close(&sender);
 }
 
-#define BIT(signal) ((uint64_t)1 << ((signal)-1))
-
 /* Gives the mask as it was. */
 static uint64_t change_mask(int how)
 {
-    uint64_t signals = BIT(SAMPLE_SIGNAL), before = 0;
+    uint64_t signals = SIGNAL_BIT(SAMPLE_SIGNAL), before = 0;
     syscall(SYS_rt_sigprocmask, how, &signals, &before, sizeof signals);
     return before;
 }
@@ -58,7 +56,7 @@ void instr_sample_thread(void)
     if (own.kind)
         pthread_setspecific(thread_end, &own);
     /* Threads are often started with every signal held. One that holds this one in particular may be waited for. */
-    if (!(held & BIT(SAMPLE_SIGNAL)) || held & BIT(SIGN_OF_ALL_SIGNALS))
+    if (!(held & SIGNAL_BIT(SAMPLE_SIGNAL)) || held & SIGNAL_BIT(SIGN_OF_ALL_SIGNALS))
         change_mask(SIG_UNBLOCK);
     errno = error;
 }
