@@ -289,6 +289,12 @@ static bool read_events_start(struct snapshot *snapshot, struct reader *in)
     return snapshot->locations.count;
 }
 
+static bool read_history(struct snapshot *snapshot, struct reader *in)
+{
+    return !snapshot->history && (snapshot->history = malloc(sizeof *snapshot->history)) &&
+           history_get(in, snapshot->history);
+}
+
 static bool (*const readers[RECORD_COUNT])(struct snapshot *, struct reader *) = {
     [RECORD_PROCESS] = read_process,
     [RECORD_LOCATION] = read_location,
@@ -316,6 +322,7 @@ static bool (*const readers[RECORD_COUNT])(struct snapshot *, struct reader *) =
     [RECORD_WORKER] = read_worker,
     [RECORD_UNUSED_REGIONS] = read_unused_regions,
     [RECORD_EVENTS_START] = read_events_start,
+    [RECORD_HISTORY] = read_history,
 };
 
 static bool references_hold(const struct snapshot *snapshot)
@@ -405,6 +412,8 @@ static bool link_nodes(struct snapshot *snapshot)
     for (size_t i = 0; linked && i < snapshot->frames.count; i++)
         if (!place_of(places, used, &snapshot->frames.items[i].node))
             snapshot->frames.items[i].node = NO_ID;
+    if (linked && snapshot->history)
+        history_renumber(snapshot->history, places, used);
     free(places);
     return linked;
 }
@@ -447,6 +456,7 @@ void snapshot_free(struct snapshot *snapshot)
                       snapshot->details.items,
                       snapshot->frames.items,
                       snapshot->workers.items,
+                      snapshot->history,
                       snapshot->worker_events.pieces.items,
                       snapshot->worker_events.translations.items};
     for (size_t i = 0; i < LENGTH(arrays); i++)

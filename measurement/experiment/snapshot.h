@@ -3,6 +3,7 @@
 #pragma once
 
 #include "definitions.h"
+#include "history.h"
 #include "problem.h"
 #include "snapshot_format.h"
 #include "worker_events.h"
@@ -150,6 +151,7 @@ struct snapshot {
     ARRAY(struct snapshot_handle) handles;
     ARRAY(struct snapshot_detail) details;
     ARRAY(const char *) notes, arguments;
+    struct history *history; /* or NULL. Its ids are indices, but may lie beyond the nodes and frames */
 
     /* Of a worker; zero for a rank. */
     struct {

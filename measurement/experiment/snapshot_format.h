@@ -48,6 +48,8 @@ enum record {
     RECORD_UNUSED_REGIONS, /* how many numbers of regions are skipped */
     RECORD_EVENTS_START,   /* of the last location: the bytes of raw events that are earlier workers' */
     RECORD_FRAME_IDLE,     /* of the last frame: its nanoseconds times the devices that were idle in them */
+    /* Any process may have this. */
+    RECORD_HISTORY, /* as history.h encodes it, with times since the first tick */
     RECORD_COUNT
 };
 

@@ -2,6 +2,7 @@
 
 #include "hash.h"
 #include "values.h"
+#include "worker_history.h"
 #include "worker_totals.h"
 
 #include <stdio.h>
@@ -381,6 +382,7 @@ void worker_merge_add(struct worker_merge *merge, const struct snapshot *worker,
     }
     if (!merge->failed) {
         add_call_tree(&adding);
+        add_worker_history(merge->rank, worker, adding.nodes, adding.ids[TRANSLATED_FRAME]);
         for (size_t i = 0; i < worker->tally_rows.count; i++)
             add_tally_row(&adding, &worker->tally_rows.items[i]);
         if (worker->process.tracing)
@@ -441,6 +443,8 @@ static void sort_nodes(struct worker_merge *merge)
             rank->nodes_by_age.items[rank->nodes_by_age.count++] = places[i];
         for (size_t i = 0; i < rank->frames.count; i++)
             rank->frames.items[i].node = translated(places, rank->frames.items[i].node);
+        if (rank->history)
+            history_renumber(rank->history, places, count);
         memcpy(rank->nodes.items, sorted, count * sizeof *sorted);
     }
     free(places);

@@ -34,6 +34,8 @@
     ROW(PAGE_FAULTS, "page_faults", "flat", 0)                         \
     ROW(SLOW_IMPORTS, "slow_imports", "tree", 0)                       \
     ROW(BLOCKED, "blocked", "tree", HIDDEN_WAITS)                      \
+    ROW(SLOWDOWN, "slowdown", "history", 0)                            \
+    ROW(MEMORY_GROWTH, "memory_growth", "history", 0)                  \
     ROW(DOMINANT_FUNCTION, "dominant_function", "lines", HIDDEN_WAITS) \
     ROW(DOMINANT_LINE, "dominant_line", "lines", HIDDEN_WAITS)
 

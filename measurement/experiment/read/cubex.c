@@ -2,7 +2,6 @@
 
 #include "anchor.h"
 #include "call_order.h"
-#include "estimates_format.h"
 #include "rows.h"
 
 #include <errno.h>
@@ -21,7 +20,7 @@ struct cubex {
     def_id *subtree_ends;
     struct row_buffer buffer;
     double *row; /* scratch space for one child's values */
-    struct tar_member estimates;
+    ARRAY(struct tar_member) own_members;
 };
 
 static bool prefix_file_name(const char *name, struct problem *problem)
@@ -96,9 +95,9 @@ struct cubex *cubex_open_file(int file, const char *name, struct problem *proble
     struct tar tar = {0};
     bool ok = (cubex->name || fail(problem, "out of memory")) && tar_read(&tar, file, problem) &&
               read_definitions(cubex, &tar, problem) && index_call_tree(cubex, problem);
-    const struct tar_member *estimates = ok ? tar_find(&tar, MEMBER_ESTIMATES) : NULL;
-    if (estimates)
-        cubex->estimates = *estimates;
+    for (size_t i = 0; ok && i < tar.members.count; i++)
+        if (starts_with(tar.members.items[i].name, "instr."))
+            ok = ARRAY_PUSH(&cubex->own_members, tar.members.items[i]) || fail(problem, "out of memory");
     free(tar.members.items);
     if (ok)
         return cubex;
@@ -132,6 +131,7 @@ void cubex_close(struct cubex *cubex)
     free(cubex->buffer.plain.items);
     free(cubex->buffer.packed.items);
     free(cubex->row);
+    free(cubex->own_members.items);
     free(cubex);
 }
 
@@ -154,13 +154,15 @@ const char *cubex_attribute(const struct cubex *cubex, const char *key)
     return NULL;
 }
 
-bool cubex_read_estimates(const struct cubex *cubex, char **bytes, size_t *size, struct problem *problem)
+bool cubex_read_member(const struct cubex *cubex, const char *name, char **bytes, size_t *size, struct problem *problem)
 {
-    *size = cubex->estimates.size;
+    const struct tar_member *member = NULL;
+    for (size_t i = 0; i < cubex->own_members.count; i++)
+        member = strcmp(cubex->own_members.items[i].name, name) == 0 ? &cubex->own_members.items[i] : member;
+    *size = member ? member->size : 0;
     *bytes = *size ? malloc(*size) : NULL;
     return !*size ||
-           ((*bytes || fail(problem, "out of memory")) &&
-            tar_member_read(&cubex->estimates, 0, *bytes, *size, problem)) ||
+           ((*bytes || fail(problem, "out of memory")) && tar_member_read(member, 0, *bytes, *size, problem)) ||
            prefix_file_name(cubex->name, problem);
 }
 

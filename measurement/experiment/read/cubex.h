@@ -30,8 +30,9 @@ const struct definitions *cubex_definitions(const struct cubex *cubex);
 const char *cubex_attribute(const struct cubex *cubex, const char *key);
 #define CUBEX_ARGUMENT_COUNT "Score-P::ProgramArguments::numberOfArguments"
 
-/* The bytes of estimates_format.h, which the caller frees. None if the profile has no estimates. */
-bool cubex_read_estimates(const struct cubex *cubex, char **bytes, size_t *size, struct problem *problem);
+/* The bytes of a member of the archive that is our own, which the caller frees. None if it is absent. */
+bool cubex_read_member(const struct cubex *cubex, const char *name, char **bytes, size_t *size,
+                       struct problem *problem);
 
 /* By unique name. NO_ID if there is none; the functions below take that as a metric that is 0 everywhere. */
 def_id cubex_metric(const struct cubex *cubex, const char *name);

@@ -39,7 +39,7 @@ bool estimates_read(struct estimates *estimates, const struct cubex *profile, st
     const struct definitions *definitions = cubex_definitions(profile);
     *estimates = (struct estimates){.locations = count_of(definitions, KIND_LOCATION)};
     size_t size;
-    if (!cubex_read_estimates(profile, &estimates->bytes, &size, problem))
+    if (!cubex_read_member(profile, MEMBER_ESTIMATES, &estimates->bytes, &size, problem))
         return false;
     if (!size)
         return true;

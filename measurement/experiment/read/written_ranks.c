@@ -2,6 +2,7 @@
 
 #include "accelerators.h"
 #include "estimates_read.h"
+#include "history_read.h"
 #include "manifest.h"
 
 #include <math.h>
@@ -156,6 +157,34 @@ static void add_written_estimates(struct written_ranks *written, struct local_ex
     estimates_free(&estimates);
 }
 
+/* Processes and histories both come by rising rank. */
+static void add_written_histories(const struct written_ranks *written, struct local_experiment *local)
+{
+    struct histories *histories = malloc(sizeof *histories);
+    struct problem ignored;
+    if (!local_check(local, histories))
+        return;
+    struct local_process *process = local->processes.items, *end = process + local->processes.count;
+    for (bool is_open = histories_open(histories, written->profile, &ignored); is_open && histories_next(histories);) {
+        while (process < end && process->header.rank < histories->rank)
+            process++;
+        /* Only a process that has come from a snapshot has regions. */
+        if (process == end || process->header.rank != histories->rank || process->regions.count ||
+            process->history.size)
+            continue;
+        for (size_t i = 0; i < histories->places.count; i++) {
+            struct history_place place = histories->places.items[i];
+            place.callpath = mapped(&written->ids, KIND_CALLPATH, place.callpath);
+            place.estimate = mapped(&written->ids, KIND_ESTIMATE, place.estimate);
+            local_check(local, ARRAY_PUSH(&process->history_places, place));
+        }
+        history_put(&process->history, &histories->history);
+        local_check(local, !process->history.failed);
+    }
+    histories_free(histories);
+    free(histories);
+}
+
 static bool add_values(struct written_ranks *written, struct local_experiment *local, struct problem *problem)
 {
     union value *values = calloc(written->ids.ids[KIND_LOCATION].count + 1, sizeof *values);
@@ -166,8 +195,10 @@ static bool add_values(struct written_ranks *written, struct local_experiment *l
                 (is_read = cubex_read(written->profile, metric, callpath, values, problem)))
                 add_row(written, local, metric, callpath, values);
     free(values);
-    if (written->ids.ids[KIND_CALLPATH].count)
+    if (written->ids.ids[KIND_CALLPATH].count) {
         add_written_estimates(written, local);
+        add_written_histories(written, local);
+    }
     return is_read && (!local->definitions.failed || fail(problem, "out of memory"));
 }
 

@@ -1,6 +1,7 @@
 #include "call_paths.h"
 
 #include "estimates.h"
+#include "history_write.h"
 #include "region_names.h"
 #include "sampled_paths.h"
 #include "values.h"
@@ -149,6 +150,18 @@ static void keep_cells(struct assembly *assembly, def_id location)
     assembly->cells.count = 0;
 }
 
+static void place_history(const struct assembly *assembly)
+{
+    size_t count = assembly->snapshot->nodes.count;
+    def_id *paths = calloc(count + 1, sizeof *paths);
+    if (!local_check(assembly->local, paths))
+        return;
+    for (size_t i = 0; i < count; i++)
+        paths[i] = assembly->nodes[i].path;
+    add_history(assembly->local, assembly->process, assembly->snapshot, paths);
+    free(paths);
+}
+
 void add_call_paths(struct local_experiment *local, struct local_process *process, const struct snapshot *snapshot)
 {
     struct assembly assembly = {local, process, snapshot, calloc(snapshot->nodes.count + 1, sizeof *assembly.nodes),
@@ -171,6 +184,8 @@ void add_call_paths(struct local_experiment *local, struct local_process *proces
     }
     if (!local->definitions.failed)
         add_estimates(local, process, snapshot);
+    if (!local->definitions.failed)
+        place_history(&assembly);
     sampled_paths_end(&assembly.sampled);
     free(assembly.cells.items);
     free(assembly.nodes);

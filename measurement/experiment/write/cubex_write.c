@@ -3,6 +3,7 @@
 #include "anchor_write.h"
 #include "collectives.h"
 #include "estimates_write.h"
+#include "history_write.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -131,24 +132,35 @@ static bool stream_values(struct archive *archive, struct local_experiment *loca
     return streamed;
 }
 
-/* Their size is known only afterwards, so their header is written last. */
-static bool write_estimates(struct archive *archive, const struct local_experiment *local,
-                            const struct unified *unified, const struct transport *transport)
+/* The members that are our own, and that other readers pass over. Their writers are collective, and get a file only on
+ * rank 0. Each format must allow for FILLER zeros at its end. */
+static const struct own_member {
+    const char *name;
+    bool (*write)(const struct local_experiment *, const struct unified *, const struct transport *, FILE *);
+} own_members[] = {{MEMBER_ESTIMATES, estimates_write}, {MEMBER_HISTORY, history_write}};
+enum { FILLER = 2 + AMOUNT_COUNT }; /* an empty cell of the estimates */
+
+/* Its size is known only afterwards, so its header is written last. An empty one is left out. */
+static bool write_own_member(struct archive *archive, const struct own_member *member,
+                             const struct local_experiment *local, const struct unified *unified,
+                             const struct transport *transport)
 {
-    FILE *file = archive->file && count_of(&local->definitions, KIND_ESTIMATE) ? archive->file : NULL;
+    FILE *file = archive->file;
     off_t end_of_last = file ? ftello(file) : 0;
     if (file)
         pad(file, -archive->member_size % TAR_BLOCK + TAR_BLOCK);
     off_t start = file ? ftello(file) : 0;
-    bool written = estimates_write(local, unified, transport, file);
+    bool written = member->write(local, unified, transport, file);
     if (!file)
         return written;
-    /* See write_anchor. An empty cell changes nothing. */
+    if (ftello(file) == start)
+        return fseeko(file, end_of_last, SEEK_SET) == 0 && written;
+    /* See write_anchor. */
     if ((ftello(file) - start) % TAR_BLOCK == 0)
-        pad(file, 2 + AMOUNT_COUNT);
+        pad(file, FILLER);
     off_t end = ftello(file);
     written &= fseeko(file, end_of_last, SEEK_SET) == 0;
-    begin_member(archive, MEMBER_ESTIMATES, (uint64_t)(end - start));
+    begin_member(archive, member->name, (uint64_t)(end - start));
     return fseeko(file, end, SEEK_SET) == 0 && written;
 }
 
@@ -176,7 +188,8 @@ bool cubex_write(struct local_experiment *local, const struct unified *unified, 
 {
     struct archive archive = {.file = transport->rank ? NULL : file};
     bool streamed = stream_values(&archive, local, unified, transport);
-    streamed &= write_estimates(&archive, local, unified, transport);
+    for (size_t i = 0; i < LENGTH(own_members); i++)
+        streamed &= write_own_member(&archive, &own_members[i], local, unified, transport);
     if (!archive.file)
         return false;
     if (!streamed || !write_anchor(&archive, local, unified))

@@ -67,8 +67,7 @@ struct estimating {
     struct local_experiment *local;
     struct local_process *process;
     const struct snapshot *snapshot;
-    struct module_info *modules; /* by one more than their number */
-    def_id *of_frames;
+    struct module_info *modules;      /* by one more than their number */
     ARRAY(struct estimate_def) chain; /* of one frame: its function, and those inlined into that */
     def_id innermost; /* the name of the last inlined one, also if the chain leaves it out; else NO_ID */
     bool is_generated;
@@ -272,7 +271,7 @@ static def_id estimate_of(struct estimating *state, uint32_t index)
     const struct snapshot_frame *frame = &state->snapshot->frames.items[index];
     def_id path = state->process->frames.items[index].path;
     bool has_caller = frame->caller != NO_ID && !state->snapshot->process.unwinding;
-    def_id estimate = has_caller ? state->of_frames[frame->caller] : NO_ID;
+    def_id estimate = has_caller ? state->process->frames.items[frame->caller].estimate : NO_ID;
     if (estimate != NO_ID && frame->blocked && !frame->is_shown)
         estimate = without_wrappers(&state->local->definitions, estimate);
     /* A hidden frame with a caller belongs to instr, to a runtime or to a call that blocks. */
@@ -329,7 +328,7 @@ static void add_frame(struct estimating *state, uint32_t index, const frame_amou
     const struct snapshot_frame *frame = &state->snapshot->frames.items[index];
     bool has_path = state->process->frames.items[index].path != NO_ID;
     bool is_on_cpu = frame->hits || frame->nanoseconds;
-    state->of_frames[index] = NO_ID;
+    state->process->frames.items[index].estimate = NO_ID;
     if (frame->is_call_site || (!has_path && !is_on_cpu))
         return;
     if (state->snapshot->process.unwinding && !frame_has_amounts(frame)) {
@@ -341,7 +340,7 @@ static void add_frame(struct estimating *state, uint32_t index, const frame_amou
         add_line(state, index);
     if (!has_path || state->local->definitions.failed)
         return;
-    struct estimate_cell cell = {.estimate = state->of_frames[index] = estimate_of(state, index)};
+    struct estimate_cell cell = {.estimate = state->process->frames.items[index].estimate = estimate_of(state, index)};
     cell.location = state->process->locations.items[state->snapshot->nodes.items[frame->node].location].location;
     memcpy(cell.amounts, amounts, sizeof cell.amounts);
     local_check(state->local, !frame_has_amounts(frame) || ARRAY_PUSH(&state->local->estimate_cells, cell));
@@ -382,9 +381,8 @@ void add_estimates(struct local_experiment *local, struct local_process *process
     frame_amounts *amounts = new_frame_amounts(snapshot);
     struct estimating state = {.local = local, .process = process, .snapshot = snapshot};
     state.modules = calloc(snapshot->modules.count + 1, sizeof *state.modules);
-    state.of_frames = calloc(snapshot->frames.count + 1, sizeof *state.of_frames);
     size_t first_cell = local->estimate_cells.count;
-    bool has_memory = local_check(local, amounts && state.modules && state.of_frames);
+    bool has_memory = local_check(local, amounts && state.modules);
     for (uint32_t i = 0; has_memory && i < snapshot->frames.count && !local->definitions.failed; i++)
         add_frame(&state, i, amounts[i]);
     /* A run that was too short for any sample has no estimates at all. */
@@ -393,6 +391,5 @@ void add_estimates(struct local_experiment *local, struct local_process *process
     sum_equal_cells(local, first_cell);
     free(amounts);
     free(state.modules);
-    free(state.of_frames);
     free(state.chain.items);
 }

@@ -288,6 +288,8 @@ void local_free(struct local_experiment *local)
                          process->metrics.items,
                          process->frames.items,
                          process->details,
+                         process->history.bytes,
+                         process->history_places.items,
                          process->worker_events.pieces.items,
                          process->worker_events.translations.items};
         for (size_t k = 0; k < LENGTH(owned); k++)

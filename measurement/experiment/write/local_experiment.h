@@ -42,9 +42,10 @@ struct local_handle {
 
 struct local_frame {
     uint32_t caller;
-    def_id region; /* NO_ID if it is not shown */
-    def_id path;   /* in which its samples count; NO_ID on a thread without a location */
-    def_id line;   /* an estimate of that form; NO_ID if no sample fell here on a CPU */
+    def_id region;   /* NO_ID if it is not shown */
+    def_id path;     /* in which its samples count; NO_ID on a thread without a location */
+    def_id line;     /* an estimate of that form; NO_ID if no sample fell here on a CPU */
+    def_id estimate; /* of its innermost function, or NO_ID */
 };
 
 /* One process. The arrays translate the numbers in its snapshot and its raw events. */
@@ -59,6 +60,8 @@ struct local_process {
     ARRAY(def_id) metrics;
     ARRAY(struct local_frame) frames;
     struct worker_events worker_events;
+    struct writer history; /* encoded; empty without one */
+    ARRAY(struct history_place) history_places;
     char *details; /* its object in run.json */
 };
 

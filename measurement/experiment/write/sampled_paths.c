@@ -165,8 +165,8 @@ bool sampled_paths_begin(struct sampled_paths *paths, struct local_experiment *l
     paths->symbols = calloc(snapshot->modules.count + 1, sizeof(struct symbols *));
     bool begun = paths->hosts && paths->frames && paths->symbols;
     for (size_t i = 0; begun && i < snapshot->frames.count; i++)
-        begun =
-            ARRAY_PUSH(&process->frames, (struct local_frame){snapshot->frames.items[i].caller, NO_ID, NO_ID, NO_ID});
+        begun = ARRAY_PUSH(&process->frames,
+                           (struct local_frame){snapshot->frames.items[i].caller, NO_ID, NO_ID, NO_ID, NO_ID});
     if (!begun)
         return false;
     if (snapshot->process.unwinding) {

@@ -8,14 +8,17 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PERIODIC_SECONDS = 10 };
+enum { PERIODIC_SECONDS = 10, MOST_WATCHES = 2 };
 enum { ORDER_WORK = 1, ORDER_QUIT = 2 };
 
 static uint64_t (*task)(void);
 static void (*periodic_task)(void);
 static uint64_t task_due = UINT64_MAX, periodic_due = UINT64_MAX; /* they outlast a thread */
-static uint64_t (*regular_watch)(void);
-static uint64_t watch_due = UINT64_MAX;
+static struct watch {
+    uint64_t (*work)(void);
+    uint64_t due;
+} watches[MOST_WATCHES];
+static size_t watch_count;
 static uint32_t orders;
 pid_t background_thread_id;
 
@@ -62,18 +65,25 @@ static uint64_t earlier(uint64_t first, uint64_t second)
 void background_work(bool has_own_descriptors)
 {
     if (!has_own_descriptors)
-        watch_due = UINT64_MAX;
+        watch_count = 0;
     uint64_t check_due = clock_nanoseconds() + SECOND;
     for (uint32_t given = 0; !(given & ORDER_QUIT);) {
-        await_orders(earlier(earlier(task_due, periodic_due), earlier(watch_due, check_due)));
+        uint64_t due = earlier(earlier(task_due, periodic_due), check_due);
+        for (size_t i = 0; i < watch_count; i++)
+            due = earlier(due, watches[i].due);
+        await_orders(due);
         given = __atomic_exchange_n(&orders, 0, __ATOMIC_ACQ_REL);
         uint64_t now = clock_nanoseconds();
         if (now >= check_due) {
             end_with_program();
             check_due = now + SECOND;
         }
-        if (now >= watch_due)
-            watch_due = regular_watch() + clock_nanoseconds();
+        for (struct watch *watch = watches; watch < watches + watch_count; watch++) {
+            if (now >= watch->due) {
+                uint64_t delay = watch->work();
+                watch->due = clock_nanoseconds() + delay;
+            }
+        }
         bool is_task_due = task && (given & ORDER_WORK || now >= task_due);
         if (periodic_task && (is_task_due || now >= periodic_due)) {
             periodic_task();
@@ -100,15 +110,15 @@ void background_add_periodic(void (*periodic)(void))
 
 void background_add_watch(uint64_t first_delay, uint64_t (*watch)(void))
 {
-    regular_watch = watch;
-    watch_due = clock_nanoseconds() + first_delay;
+    watches[watch_count++] = (struct watch){watch, clock_nanoseconds() + first_delay};
 }
 
 void background_forget_work(void)
 {
-    task = regular_watch = NULL;
+    task = NULL;
     periodic_task = NULL;
-    task_due = periodic_due = watch_due = UINT64_MAX;
+    task_due = periodic_due = UINT64_MAX;
+    watch_count = 0;
     orders = 0;
     background_thread_id = 0;
 }

@@ -7,8 +7,8 @@
 #include <sys/types.h>
 
 /* Call these three before the thread starts. `work` and `watch` return the nanoseconds until their next call.
- * `periodic` is called every few seconds. `watch` is called only if the thread runs anyway and has its own file
- * descriptor table. */
+ * `periodic` is called every few seconds. There may be two watches, which are called only if the thread runs anyway and
+ * has its own file descriptor table. */
 void background_add_task(uint64_t first_delay, uint64_t (*work)(void));
 void background_add_periodic(void (*periodic)(void));
 void background_add_watch(uint64_t first_delay, uint64_t (*watch)(void));

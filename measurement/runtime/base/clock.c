@@ -91,6 +91,14 @@ void clock_start(void)
     clock_origin = clock_moment();
 }
 
+uint64_t moment_between(struct moment first, struct moment last, uint64_t tick)
+{
+    if (tick <= first.ticks || tick >= last.ticks)
+        return tick <= first.ticks ? first.nanoseconds : last.nanoseconds;
+    return first.nanoseconds + (uint64_t)((unsigned __int128)(tick - first.ticks) *
+                                          (last.nanoseconds - first.nanoseconds) / (last.ticks - first.ticks));
+}
+
 uint64_t clock_ticks_in(uint64_t nanoseconds)
 {
     uint64_t ticks = clock_now() - clock_origin.ticks;

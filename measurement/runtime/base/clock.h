@@ -30,6 +30,9 @@ extern struct moment clock_origin;
 void clock_start(void);
 struct moment clock_moment(void);
 
+/* The nanoseconds of a tick, which counts as lying between two moments. */
+uint64_t moment_between(struct moment first, struct moment last, uint64_t tick);
+
 uint64_t clock_ticks_in(uint64_t nanoseconds);
 uint64_t clock_read_cost(void); /* in ticks */
 /* Adds a CPU-time clock's reading, in nanoseconds. False if its thread has ended. */

@@ -107,8 +107,28 @@ bool file_read(int directory, const char *path, char *text, size_t capacity)
     return size >= 0;
 }
 
+static uint64_t blocks_written;
+
+uint64_t files_blocks_written(void)
+{
+    return __atomic_load_n(&blocks_written, __ATOMIC_RELAXED);
+}
+
+void files_forget_blocks(void)
+{
+    blocks_written = 0;
+}
+
+static uint64_t blocks_of_thread(void)
+{
+    struct rusage usage = {0};
+    syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
+    return (uint64_t)usage.ru_oublock;
+}
+
 bool file_write_at(int file, const void *bytes, size_t size, off_t offset)
 {
+    uint64_t blocks_before = blocks_of_thread();
     struct quiet quiet;
     quiet_begin(&quiet);
     size_t done = 0;
@@ -120,6 +140,7 @@ bool file_write_at(int file, const void *bytes, size_t size, off_t offset)
             break;
     }
     quiet_end(&quiet);
+    __atomic_fetch_add(&blocks_written, blocks_of_thread() - blocks_before, __ATOMIC_RELAXED);
     return done == size;
 }
 

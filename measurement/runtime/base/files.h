@@ -27,6 +27,10 @@ bool file_read(int directory, const char *path, char *text, size_t capacity);
 /* All of `bytes`, at `offset`. Passing the limit on file sizes is a failure, where it would be a signal. */
 bool file_write_at(int file, const void *bytes, size_t size, off_t offset);
 
+/* The part of getrusage's ru_oublock that is for those writes. The second is for the child of a fork. */
+uint64_t files_blocks_written(void);
+void files_forget_blocks(void);
+
 /* Makes an empty file. False if it was there already, so that of several processes exactly one wins. */
 bool file_claim(const char *path);
 

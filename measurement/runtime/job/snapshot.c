@@ -11,6 +11,7 @@
 #include "devices/busy_samples.h"
 #include "directory/directory.h"
 #include "directory/repair.h"
+#include "history/recording.h"
 #include "job/clock_sync.h"
 #include "job/messages.h"
 #include "job/preloaded.h"
@@ -109,18 +110,18 @@ static void put_frames(struct writer *writer, uint32_t node_limit)
         PUT_NUMBERS(writer, RECORD_FRAME,
                     frame->open_node && frame->open_node->id < node_limit ? REFERENCE(frame->open_node) : 0,
                     REFERENCE(frame->caller), REFERENCE(frame->module), frame->address, frame->is_shown,
-                    load_relaxed(frame->hits), load_relaxed(frame->nanoseconds));
+                    load_relaxed(frame->hits), frame_amount(frame, ITEM_ON_CPU));
         if (frame->region)
             PUT_NUMBERS(writer, RECORD_FRAME_REGION, frame->region->id);
-        uint64_t idle = busy_samples_idle_time(load_relaxed(frame->nanoseconds), load_relaxed(frame->device_busy));
+        uint64_t idle = busy_samples_idle_time(frame_amount(frame, ITEM_ON_CPU), load_relaxed(frame->device_busy));
         if (idle && sampler.unwinds)
             PUT_NUMBERS(writer, RECORD_FRAME_IDLE, idle);
         if (frame->is_call_site)
             put_number(writer, RECORD_CALL_SITE);
-        if (load_relaxed(frame->in_kernel) | load_relaxed(frame->blocked) | load_relaxed(frame->preempted) |
-            load_relaxed(frame->faults))
-            PUT_NUMBERS(writer, RECORD_FRAME_ACCOUNT, load_relaxed(frame->in_kernel), load_relaxed(frame->blocked),
-                        load_relaxed(frame->preempted), load_relaxed(frame->faults));
+        uint64_t in_kernel = load_relaxed(frame->in_kernel), blocked = frame_amount(frame, ITEM_BLOCKED),
+                 preempted = frame_amount(frame, ITEM_PREEMPTED), faults = frame_amount(frame, ITEM_FAULTS);
+        if (in_kernel | blocked | preempted | faults)
+            PUT_NUMBERS(writer, RECORD_FRAME_ACCOUNT, in_kernel, blocked, preempted, faults);
     }
 }
 
@@ -213,6 +214,7 @@ void snapshot_write(struct writer *writer, enum ending ending, const char *cause
 {
     put_raw(writer, SNAPSHOT_MAGIC, strlen(SNAPSHOT_MAGIC));
     put_number(writer, SNAPSHOT_FORMAT_VERSION);
+    history_record(writer);
     /* A later node might continue a path of a thread that has been written already. */
     uint32_t node_limit = tree_node_count();
     FOR_LOCATIONS(location)

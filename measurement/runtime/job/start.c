@@ -7,6 +7,8 @@
 #include "base/settings.h"
 #include "counters.h"
 #include "directory/directory.h"
+#include "history/recording.h"
+#include "job/clock_sync.h"
 #include "job/finalize.h"
 #include "job/messages.h"
 #include "job/preloaded.h"
@@ -64,6 +66,7 @@ static bool start_measuring(const struct filter *filter, struct problem *problem
         background_add_periodic(energy_read);
     samples_start();
     snapshots_start();
+    history_start(job_time);
     background_start();
     credentials_watch();
     signals_watch();

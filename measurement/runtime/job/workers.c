@@ -10,6 +10,8 @@
 #include "base/settings.h"
 #include "directory/directory.h"
 #include "directory/liveness.h"
+#include "history/recording.h"
+#include "job/clock_sync.h"
 #include "job/finalize.h"
 #include "job/messages.h"
 #include "job/signals.h"
@@ -135,6 +137,8 @@ static struct location *begin_anew(struct region *program, bool was_recording)
     borrowed_signal_after_fork();
     background_forget_work();
     samples_after_fork();
+    files_forget_blocks();
+    history_start(job_time);
     snapshots_start();
     return self;
 }

@@ -9,6 +9,7 @@ static LIST(struct frame) frames;
 static struct map by_place;
 static struct lock lock;
 static const struct frame *first_of_parent;
+static struct frame *first_changed;
 
 struct frame *frames_first(void)
 {
@@ -42,8 +43,38 @@ struct frame *frame_like(struct frame draft)
     return frame;
 }
 
+void frame_add(struct frame *frame, enum item_type type, uint64_t amount)
+{
+    if (!amount)
+        return;
+    __atomic_fetch_add(&frame->amounts[type - ITEM_ON_CPU].sum, amount, __ATOMIC_RELAXED);
+    if (__atomic_exchange_n(&frame->has_changed, true, __ATOMIC_ACQ_REL))
+        return;
+    struct frame *next = load_relaxed(first_changed);
+    do
+        frame->next_changed = next;
+    while (!__atomic_compare_exchange_n(&first_changed, &next, frame, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED));
+}
+
+struct frame *frames_take_changed(void)
+{
+    return __atomic_exchange_n(&first_changed, NULL, __ATOMIC_ACQUIRE);
+}
+
+struct frame *frame_take_changes(struct frame *frame, uint64_t amounts[ITEM_TYPE_COUNT])
+{
+    struct frame *next = frame->next_changed;
+    (void)__atomic_exchange_n(&frame->has_changed, false, __ATOMIC_ACQ_REL);
+    for (enum item_type type = ITEM_ON_CPU; type < ITEM_TYPE_COUNT; type++) {
+        amounts[type] = frame_amount(frame, type) - frame->amounts[type - ITEM_ON_CPU].taken;
+        frame->amounts[type - ITEM_ON_CPU].taken += amounts[type];
+    }
+    return next;
+}
+
 void frames_forget(void)
 {
+    first_changed = NULL;
     first_of_parent = frames.first;
     frames = (__typeof__(frames)){0};
     by_place = (struct map){0};

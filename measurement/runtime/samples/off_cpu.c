@@ -142,8 +142,7 @@ static void settle_in_mpi(struct location *location)
                               ? frame_like((struct frame){.open_node = top})
                               : NULL;
     if (frame)
-        __atomic_fetch_add(&frame->preempted, accounts_take_preemption(&location->accounts, INT64_MAX),
-                           __ATOMIC_RELAXED);
+        frame_add(frame, ITEM_PREEMPTED, accounts_take_preemption(&location->accounts, INT64_MAX));
 }
 
 /* True if the thread has something to do, but was blocked for a good part of the time. */
@@ -173,10 +172,10 @@ static bool poll_thread(struct location *location, uint64_t elapsed)
     } else if (seen->frame && seen->off_cpu > 0) {
         /* A library's thread that blocks outside any visit is waiting for work. */
         if (load_relaxed(accounts->librarys_thread) != thread || !node_is_root(seen->frame->open_node))
-            __atomic_fetch_add(&seen->frame->blocked, (uint64_t)seen->off_cpu, __ATOMIC_RELAXED);
+            frame_add(seen->frame, ITEM_BLOCKED, (uint64_t)seen->off_cpu);
         /* A thread that wakes may have to wait for a CPU, and get no sample before it blocks again. */
         uint64_t preempted = accounts_take_preemption(accounts, cpu != before ? SHORTEST_INTERVAL : 0);
-        __atomic_fetch_add(&seen->frame->preempted, preempted, __ATOMIC_RELAXED);
+        frame_add(seen->frame, ITEM_PREEMPTED, preempted);
         seen->off_cpu = 0;
     }
     if (counts && !location_idle_since(location))

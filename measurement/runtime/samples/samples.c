@@ -133,9 +133,9 @@ static struct location *location_of_sample(uint64_t nanoseconds)
 static void add_accounts(struct frame *frame, struct accounts *accounts, struct totals added, bool takes_faults)
 {
     int64_t off_cpu = (int64_t)(added.wall - added.user - added.system);
-    __atomic_fetch_add(&frame->preempted, accounts_take_preemption(accounts, off_cpu), __ATOMIC_RELAXED);
+    frame_add(frame, ITEM_PREEMPTED, accounts_take_preemption(accounts, off_cpu));
     if (takes_faults) {
-        store_relaxed(frame->faults, frame->faults + accounts->unplaced_faults);
+        frame_add(frame, ITEM_FAULTS, accounts->unplaced_faults);
         accounts->unplaced_faults = 0;
     }
 }
@@ -170,7 +170,7 @@ bool instr_sample(const ucontext_t *context, uint64_t hits, uint64_t nanoseconds
     if (!frame)
         return true;
     __atomic_fetch_add(&frame->hits, hits, __ATOMIC_RELAXED);
-    __atomic_fetch_add(&frame->nanoseconds, nanoseconds, __ATOMIC_RELAXED);
+    frame_add(frame, ITEM_ON_CPU, nanoseconds);
     if (sampler.unwinds && is_open)
         busy_samples_note(&frame->device_busy, nanoseconds);
     uint64_t in_kernel = !sampler.sees_kernel ? added.system : is_fault || is_in_call ? nanoseconds : 0;

@@ -1,0 +1,25 @@
+/* Reads the histories in a profile's archive, process by process: see history.h. */
+#pragma once
+
+#include "cubex.h"
+#include "history.h"
+
+struct histories {
+    const struct cubex *profile;
+    char *bytes;
+    struct reader first, next;
+
+    /* Of the process that was read last. Ids and call paths are checked, but estimates are not. */
+    uint32_t rank;
+    ARRAY(struct history_place) places;
+    struct history history;
+};
+
+/* A profile without any is no failure. Free `histories` either way. */
+bool histories_open(struct histories *histories, const struct cubex *profile, struct problem *problem);
+
+/* False at the end, and if the next one is damaged: then `next.failed` is set. */
+bool histories_next(struct histories *histories);
+
+void histories_rewind(struct histories *histories);
+void histories_free(struct histories *histories);
