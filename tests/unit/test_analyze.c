@@ -84,6 +84,26 @@ TEST(condensing_keeps_every_path_and_bounds_its_size)
     free(paths.spare.items);
 }
 
+TEST(a_joined_segment_tells_how_far_it_is_true)
+{
+    enum { LOCATIONS = 3, STEP = 10, STEPS = 10 * MOST_SEGMENTS };
+    struct paths paths = {.trace_length = (int64_t)STEP * STEPS};
+    path_id path = NO_PATH;
+    for (int64_t step = 0; step < STEPS; step++) {
+        path = path_extend(&paths, path, PATH_HOP | step % LOCATIONS, step * STEP);
+        if (step % 7000 == 0)
+            paths_condense(&paths, (path_id *[]){&path}, 1, 1);
+    }
+    struct segments segments = path_segments(&paths, path, paths.trace_length);
+    size_t wrong = 0, joined = 0;
+    for (const struct segment *each = segments.list.items; each < segments.list.items + segments.list.count; each++) {
+        wrong += each->location != each->start / STEP % LOCATIONS || each->own_end != each->start + STEP;
+        joined += each->own_end < each->end;
+    }
+    CU_ASSERT(wrong == 0 && joined > MOST_SEGMENTS / 4);
+    FREE_ALL(segments.list.items, paths.links.items, paths.spare.items);
+}
+
 TEST(quantiles_and_the_longest_waits)
 {
     enum { COUNT = 10007, STEP = 1000 };
@@ -97,7 +117,7 @@ TEST(quantiles_and_the_longest_waits)
     for (int percent = 5; percent < 100; percent += 5)
         CU_ASSERT(fabs(quantile(all, percent / 100.0) / (percent / 100.0 * COUNT * STEP) - 1) < 0.02);
     CU_ASSERT_EQUAL(all->worst[WORST_INSTANCES - 1].duration, (COUNT - WORST_INSTANCES) * STEP);
-    CU_ASSERT_EQUAL(statistics->longest[0].duration, (COUNT - LONGEST_WAITS) * STEP);
+    CU_ASSERT_EQUAL(all->longest[0].duration, (COUNT - LONGEST_WAITS) * STEP);
     free(statistics);
 }
 

@@ -113,13 +113,15 @@ static json_t *json_patterns(struct builder *builder, double *waiting)
     json_t *found = checked(json_object());
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
         uint64_t count = builder->analysis->statistics.patterns[pattern].count;
+        uint64_t waits = builder->analysis->statistics.patterns[pattern].offered;
         if (!count && pattern != PATTERN_IDLE_THREADS)
             continue;
         double total = 0;
         json_t *paths = largest_paths(builder, pattern, PATTERN_PATHS, &total);
-        json_t *entry =
-            PACK("{ss sf sI sb so}", "title", pattern_table[pattern].title, "time", in_seconds(builder, total), "count",
-                 (json_int_t)count, "is_waiting", pattern_table[pattern].is_waiting, "callpaths", paths);
+        json_t *entry = PACK("{ss sf sI sI sb so}", "title", pattern_table[pattern].title, "time",
+                             in_seconds(builder, total), "count", (json_int_t)count, "waits_left_out",
+                             (json_int_t)(waits > LONGEST_WAITS ? waits - LONGEST_WAITS : 0), "is_waiting",
+                             pattern_table[pattern].is_waiting, "callpaths", paths);
         require_memory(!total || json_object_set(found, pattern_table[pattern].metric, entry) == 0);
         json_decref(entry);
         *waiting += pattern_table[pattern].is_waiting ? total : 0;
@@ -164,14 +166,19 @@ static json_t *json_causes(struct builder *builder)
 
 static json_t *json_waits(struct builder *builder)
 {
-    const struct wait_state *waits = builder->analysis->statistics.longest;
-    double durations[LONGEST_WAITS];
-    for (size_t i = 0; i < LONGEST_WAITS; i++)
-        durations[i] = (double)waits[i].duration;
+    SCOPED ARRAY(const struct wait_state *) waits = {0};
+    SCOPED ARRAY(double) durations = {0};
+    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+        const struct wait_state *longest = builder->analysis->statistics.patterns[pattern].longest;
+        for (size_t i = 0; longest && i < LONGEST_WAITS; i++) {
+            PUSH(&waits, &longest[i]);
+            PUSH(&durations, (double)longest[i].duration);
+        }
+    }
     json_t *list = checked(json_array());
-    SCOPED size_t *order = falling_order(durations, LONGEST_WAITS);
-    for (size_t i = 0; i < LONGEST_WAITS && waits[order[i]].duration; i++) {
-        const struct wait_state *wait = &waits[order[i]];
+    SCOPED size_t *order = falling_order(durations.items, durations.count);
+    for (size_t i = 0; i < waits.count && waits.items[order[i]]->duration; i++) {
+        const struct wait_state *wait = waits.items[order[i]];
         const struct severity *severity = &builder->analysis->severities.items[wait->severity];
         append(list, placed(builder, severity->location,
                             PACK("{ss si sf sf so}", "pattern", pattern_table[wait->pattern].metric, "callpath",
@@ -198,9 +205,12 @@ static json_t *json_critical_path(struct builder *builder)
     const struct segments *all = &builder->analysis->segments;
     for (size_t i = 0; i < all->list.count; i++) {
         const struct segment *segment = &all->list.items[i];
-        append(segments, placed(builder, segment->location,
-                                PACK("{sf sf}", "start", in_seconds(builder, (double)segment->start), "end",
-                                     in_seconds(builder, (double)segment->end))));
+        append(segments,
+               placed(builder, segment->location,
+                      PACK("{sf sf so*}", "start", in_seconds(builder, (double)segment->start), "end",
+                           in_seconds(builder, (double)segment->end), "own_end",
+                           segment->own_end < segment->end ? json_real(in_seconds(builder, (double)segment->own_end))
+                                                           : NULL)));
     }
     return PACK("{sf so sf so}", "length", in_seconds(builder, length), "callpaths", paths, "resolution",
                 in_seconds(builder, (double)all->resolution), "segments", segments);

@@ -4,6 +4,9 @@
 
 enum { LEAST_LIMIT = 1 << 13, KEPT = 2 /* the mark of a link that ends a path or has several followers */ };
 
+/* The subject of a hop that stands for several dropped ones. */
+#define JOINED_HOPS UINT32_MAX
+
 /* Keeps, of too many hops, the last and those whose segments reach across a multiple of the resolution. They are listed
  * last first. */
 static void thin_out(struct paths *paths, link_list *hops)
@@ -11,13 +14,16 @@ static void thin_out(struct paths *paths, link_list *hops)
     if (hops->count <= MOST_SEGMENTS + 2)
         return;
     int64_t length = hops->items[0].ticks > paths->trace_length ? hops->items[0].ticks : paths->trace_length;
-    if (paths->resolution < length / MOST_SEGMENTS + 1)
-        paths->resolution = length / MOST_SEGMENTS + 1;
+    if (paths->resolution < 2 * (length / MOST_SEGMENTS + 1))
+        paths->resolution = 2 * (length / MOST_SEGMENTS + 1);
     size_t kept = 1;
-    for (size_t i = 1; i < hops->count; i++) {
+    for (size_t i = 1, last_kept = 0; i < hops->count; i++) {
         int64_t end = hops->items[kept - 1].ticks;
-        if (hops->items[i].ticks / paths->resolution < end / paths->resolution || i + 1 == hops->count)
-            hops->items[kept++] = hops->items[i];
+        if (hops->items[i].ticks / paths->resolution >= end / paths->resolution && i + 1 < hops->count)
+            continue;
+        if (last_kept + 1 < i)
+            hops->items[kept++] = (struct link){NO_PATH, JOINED_HOPS, hops->items[i - 1].ticks};
+        hops->items[kept++] = hops->items[last_kept = i];
     }
     hops->count = kept;
 }
@@ -96,12 +102,14 @@ struct segments path_segments(struct paths *paths, path_id path, int64_t end_tim
     thin_out(paths, &hops);
     struct segments segments = {.resolution = paths->resolution};
     for (size_t i = hops.count; i--;) {
-        struct segment segment = {hops.items[i].subject & ~PATH_HOP, hops.items[i].ticks,
-                                  i ? hops.items[i - 1].ticks : end_time};
+        int64_t end = i ? hops.items[i - 1].ticks : end_time;
+        struct segment segment = {hops.items[i].subject & ~PATH_HOP, hops.items[i].ticks, end, end};
         struct segment *last = segments.list.count ? &segments.list.items[segments.list.count - 1] : NULL;
-        if (last && last->location == segment.location)
-            last->end = segment.end;
-        else if (segment.end > segment.start)
+        if (last && hops.items[i].subject == JOINED_HOPS)
+            last->end = end;
+        else if (last && last->location == segment.location && last->own_end == last->end)
+            last->end = last->own_end = end;
+        else if (segment.end > segment.start || (i && hops.items[i - 1].subject == JOINED_HOPS))
             PUSH(&segments.list, segment);
     }
     free(hops.items);

@@ -16,7 +16,7 @@ typedef uint32_t path_id; /* a path, named by its last link */
 /* A link is time spent in a severity, or a hop to a location at some time. */
 #define PATH_HOP (1U << 31)
 
-enum { MOST_SEGMENTS = 4000 };
+enum { MOST_SEGMENTS = 20000 };
 
 struct link {
     path_id previous;
@@ -45,6 +45,7 @@ void paths_condense(struct paths *paths, path_id *const *ends, size_t end_count,
 struct segment {
     def_id location;
     int64_t start, end;
+    int64_t own_end; /* from here to `end`, shorter segments have been joined to it */
 };
 
 struct segments {

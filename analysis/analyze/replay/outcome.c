@@ -120,9 +120,14 @@ static void hop(struct replay *replay, struct thread *thread, const struct sync_
 
 void account(struct replay *replay, const struct wait_state *instance)
 {
-    waits_of(severity_at(replay, instance->severity))[instance->pattern] += instance->duration;
-    if (pattern_table[instance->pattern].is_waiting)
-        offer_wait(&replay->analysis->statistics, instance);
+    struct severity *severity = severity_at(replay, instance->severity);
+    waits_of(severity)[instance->pattern] += instance->duration;
+    if (!pattern_table[instance->pattern].is_waiting)
+        return;
+    /* By its own clock, so that a viewer of the trace finds it within its call. */
+    struct wait_state listed = *instance;
+    listed.enter -= replay->threads[severity->location].shift;
+    offer_wait(&replay->analysis->statistics, &listed);
 }
 
 /* A call that waits for a sender and then for something else is a late sender at first. */

@@ -41,7 +41,10 @@ void count_instance(struct statistics *statistics, const struct wait_state *inst
 
 void offer_wait(struct statistics *statistics, const struct wait_state *wait)
 {
-    struct wait_state *heap = statistics->longest;
+    struct distribution *distribution = &statistics->patterns[wait->pattern];
+    if (!distribution->offered++)
+        distribution->longest = LASTING(struct wait_state, LONGEST_WAITS);
+    struct wait_state *heap = distribution->longest;
     if (wait->duration <= heap[0].duration)
         return;
     size_t hole = 0;

@@ -1,10 +1,10 @@
-/* The distribution of each pattern's instances, and the longest waits, in memory of a fixed size. */
+/* The distribution of each pattern's instances, and its longest waits, in memory of a fixed size. */
 #pragma once
 
 #include "definitions.h"
 #include "patterns.h"
 
-enum { WORST_INSTANCES = 5, LONGEST_WAITS = 2000 };
+enum { WORST_INSTANCES = 5, LONGEST_WAITS = 5000 };
 
 struct wait_state {
     int64_t duration, enter, exit;
@@ -19,12 +19,15 @@ struct distribution {
     double sum, squares;
     uint64_t *histogram;
     struct wait_state worst[WORST_INSTANCES]; /* longest first; unused ones have no duration */
+
+    /* Each pattern has its own, so that a frequent one cannot crowd out the others. */
+    struct wait_state *longest; /* a heap, shortest first, in which unused ones have no duration; or NULL */
+    uint64_t offered;
 };
 
 /* Starts zeroed. */
 struct statistics {
     struct distribution patterns[PATTERN_COUNT];
-    struct wait_state longest[LONGEST_WAITS]; /* a heap, shortest first, in which unused ones have no duration */
 };
 
 void count_instance(struct statistics *statistics, const struct wait_state *instance);
