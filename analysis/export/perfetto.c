@@ -112,7 +112,7 @@ void export_perfetto(FILE *file, const char *source, const struct selection *sel
           "{\"ph\":\"M\",\"pid\":0,\"tid\":0,\"name\":\"version\",\"args\":{\"name\":\"instr " INSTR_VERSION "\"}}",
           file);
     struct walk_result walked =
-        walk_trace(&trace, selection, &(struct walker){&writing, begin, enter, leave, message, launch, NULL, 0});
+        walk_trace(&trace, selection, &(struct walker){&writing, begin, enter, leave, message, launch, 0, false});
     fputs("\n]}\n", file);
     if (!walked.selected)
         give_up("%s has none of the ranks that --ranks names", source);

@@ -6,6 +6,11 @@
 #include "message_matching.h"
 #include "terminal.h"
 
+struct open_visit {
+    int64_t start;
+    def_id region;
+};
+
 struct walk {
     struct trace *trace;
     const struct walker *walker;
@@ -14,9 +19,9 @@ struct walk {
 
     struct message_ids ids;
     struct location_def location;
-    ARRAY(def_id) stack;
+    ARRAY(struct open_visit) stack;
+    size_t entered;        /* how many of them the walker has seen */
     uint32_t *open_visits; /* by region */
-    bool is_inside;        /* the window */
     struct omissions omitted;
     struct trace_damage damage;
     uint32_t locations; /* begun so far */
@@ -31,12 +36,28 @@ int64_t trace_nanoseconds(const struct trace *trace, int64_t ticks)
     return (int64_t)larger(0, smaller(0x1p62, (double)ticks * (1e9 / (double)trace->ticks_per_second)));
 }
 
+/* The time that the walker is told. */
+static int64_t seen_time(const struct walk *walk, int64_t time)
+{
+    return walk->walker->wants_whole_visits ? time : time < walk->from ? walk->from : time > walk->to ? walk->to : time;
+}
+
+static void pass_entries(struct walk *walk)
+{
+    for (; walk->entered < walk->stack.count; walk->entered++) {
+        const struct open_visit *visit = &walk->stack.items[walk->entered];
+        walk->walker->enter(walk->walker->data, seen_time(walk, visit->start), visit->region);
+    }
+}
+
 static def_id pop(struct walk *walk, int64_t time)
 {
-    def_id region = walk->stack.items[--walk->stack.count];
+    def_id region = walk->stack.items[--walk->stack.count].region;
     walk->open_visits[region]--;
-    if (walk->is_inside)
-        walk->walker->leave(walk->walker->data, time, 0);
+    if (walk->entered > walk->stack.count) {
+        walk->entered--;
+        walk->walker->leave(walk->walker->data, seen_time(walk, time), 0);
+    }
     return region;
 }
 
@@ -45,21 +66,21 @@ static void pass_message(struct walk *walk, const struct trace_event *event, int
     uint64_t id = message_id(&walk->ids, &walk->location, event);
     struct message_end end = {id, event->bytes, event->tag, process_at(&walk->trace->definitions, event->peer)->rank,
                               is_send(event)};
-    if (walk->is_inside && walk->stack.count)
+    if (time >= walk->from && walk->stack.count)
         walk->walker->message(walk->walker->data, time, &end);
 }
 
 static void take_event(struct walk *walk, const struct trace_event *event, int64_t time)
 {
     if (event->type == TRACE_ENTER) {
-        PUSH(&walk->stack, event->region);
+        PUSH(&walk->stack, (struct open_visit){time, event->region});
         walk->open_visits[event->region]++;
-        if (walk->is_inside)
-            walk->walker->enter(walk->walker->data, time, event->region);
+        if (time >= walk->from && time <= walk->to)
+            pass_entries(walk);
     } else if (event->type == TRACE_LEAVE) {
         while (walk->stack.count && walk->open_visits[event->region] && pop(walk, time) != event->region)
             continue;
-    } else if (is_message_end(event)) {
+    } else if (is_message_end(event) && time <= walk->to) {
         pass_message(walk, event, time);
     }
 }
@@ -92,7 +113,7 @@ static void pass_call(const struct walk *walk, int64_t time, const struct launch
 static void walk_stream(struct walk *walk, def_id stream)
 {
     const struct walker *walker = walk->walker;
-    int64_t time = walk->from;
+    int64_t time = seen_time(walk, 0);
     for (; walk->next_operation < walk->work.operations.count; walk->next_operation++) {
         const struct device_operation *operation = &walk->work.operations.items[walk->next_operation];
         if (operation->stream != stream)
@@ -105,7 +126,7 @@ static void walk_stream(struct walk *walk, def_id stream)
         walker->enter(walker->data, time, operation->region);
         if (operation->is_linked)
             pass_launch(walk, time, walk->next_operation, false);
-        time = end > walk->to ? walk->to : end > time ? end : time;
+        time = seen_time(walk, end > time ? end : time);
         walker->leave(walker->data, time, operation->bytes[TO_DEVICE] + operation->bytes[FROM_DEVICE]);
     }
 }
@@ -118,19 +139,20 @@ static const char *walk_thread(struct walk *walk, def_id location)
         double last_tick = smaller(0x1p62, (double)walk->to / 1e9 * (double)walk->trace->ticks_per_second);
         message_ids_begin(&walk->ids, walk->trace, location, (int64_t)last_tick);
     }
-    walk->is_inside = false;
+    bool has_reached_window = false, goes_on = true;
     int64_t time = 0;
     uint64_t number = 0;
     size_t launch = first_launch_of(&walk->work, location);
     const struct trace_event *events;
-    for (size_t count, batch = 0; time <= walk->to && (count = trace_stream_read(stream, &events)); batch++) {
-        for (size_t i = 0; i < count && time <= walk->to; i++) {
+    for (size_t count; goes_on && (count = trace_stream_read(stream, &events));) {
+        for (size_t i = 0; i < count && goes_on; i++) {
             time = trace_nanoseconds(walk->trace, events[i].time);
-            for (size_t open = 0; !walk->is_inside && time >= walk->from && open < walk->stack.count; open++)
-                walk->walker->enter(walk->walker->data, walk->from, walk->stack.items[open]);
-            walk->is_inside = time >= walk->from;
-            if (time <= walk->to)
-                take_event(walk, &events[i], time);
+            if (!has_reached_window && time >= walk->from) {
+                has_reached_window = true;
+                pass_entries(walk);
+            }
+            take_event(walk, &events[i], time);
+            goes_on = time <= walk->to || (walk->walker->wants_whole_visits && walk->entered);
             if (is_launch_at(&walk->work, launch, location, number++))
                 pass_call(walk, time, &walk->work.launches.items[launch++]);
         }
@@ -138,7 +160,7 @@ static const char *walk_thread(struct walk *walk, def_id location)
                       ratio(walk->records_done + (double)trace_stream_state(stream).records, walk->all_records));
     }
     while (walk->stack.count)
-        pop(walk, time < walk->to ? time : walk->to);
+        pop(walk, time);
     struct trace_stream_state state = trace_stream_state(stream);
     omissions_add(&walk->omitted, &state.omitted);
     walk->records_done += (double)walk->trace->event_counts[location];
@@ -161,8 +183,6 @@ static void walk_location(struct walk *walk, def_id location)
         damage_add(&walk->damage, location, walk_thread(walk, location));
     else
         walk_stream(walk, location);
-    if (walk->walker->end)
-        walk->walker->end(walk->walker->data);
 }
 
 static void walk_process(struct walk *walk, def_id first_thread)

@@ -1,8 +1,8 @@
 /* A trace as properly nested visits and numbered messages, one location after the other.
  *
- * Only the selected ranks and seconds are seen: a visit that crosses the window's edge is cut there. A leave ends all
- * that is open inside it, and the end of a stream ends everything. A process's device streams follow its threads, with
- * their kernels and copies as visits. Times are nanoseconds since the trace began. */
+ * Only the selected ranks and seconds are seen: a visit that crosses the window's edge is cut there, unless the walker
+ * wants it whole. A leave ends all that is open inside it, and the end of a stream ends everything. A process's device
+ * streams follow its threads, with their kernels and copies as visits. Times are nanoseconds since the trace began. */
 #pragma once
 
 #include "selection.h"
@@ -28,8 +28,8 @@ struct walker {
     void (*leave)(void *data, int64_t time, uint64_t copied_bytes);
     void (*message)(void *data, int64_t time, const struct message_end *end);
     void (*launch)(void *data, int64_t time, const struct launch_end *end);
-    void (*end)(void *data); /* may be NULL */
     uint32_t most_locations; /* 0 is all */
+    bool wants_whole_visits; /* with their true times; the trace is then read on until they end */
 };
 
 struct walk_result {

@@ -26,14 +26,20 @@ const button = (label, onclick, attributes) => element("button", {type: "button"
 const tools = (title, ...controls) => element("div.tools", {}, element("h2", {}, title), ...controls);
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 const largest = values => values.reduce((first, second) => Math.max(first, second), 0);
+const link = (href, ...children) => element("a", {href}, ...children);
+const factList = facts => element("dl.facts", {},
+  facts.filter(([, text]) => text).flatMap(([title, text]) => [element("dt", {}, title), element("dd", {}, text)]));
+const hasModifier = event => event.altKey || event.ctrlKey || event.metaKey;
 
-/** Buttons of which one is pressed. */
-function choice(labels, chosen, onChoose) {
-  const buttons = labels.map((label, index) => button(label, () => {
-    buttons.forEach((each, other) => each.setAttribute("aria-pressed", other === index));
-    onChoose(index);
-  }, {"aria-pressed": index === chosen}));
-  return buttons;
+/** How many of the rising `values` are at most `limit`. */
+function countUpTo(values, limit, valueOf = value => value) {
+  let low = 0;
+  for (let high = values.length; low < high;) {
+    const middle = (low + high) >> 1;
+    if (valueOf(values[middle]) <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 function inUnits(value, units, step) {
@@ -68,83 +74,5 @@ const swatch = share => element("span.swatch", {style: {background: `var(--${dat
 const legend = (shares, label = share => data.shares[share].word) =>
   element("div.legend", {}, shares.map(share => element("span", {}, swatch(share), label(share))));
 
-const tooltip = document.getElementById("tooltip");
-
-function showTip(text, x, y) {
-  tooltip.hidden = !text;
-  tooltip.textContent = text;
-  if (!text) return;
-  tooltip.style.left = tooltip.style.top = "0";
-  tooltip.style.left = `${clamp(x + 14, 0, innerWidth - tooltip.offsetWidth - 20)}px`;
-  tooltip.style.top = `${y + tooltip.offsetHeight + 24 > innerHeight ? y - tooltip.offsetHeight - 10 : y + 16}px`;
-}
-
-let palette = {};
-const charts = [];
-
-function readPalette() {
-  const style = getComputedStyle(document.documentElement);
-  const colour = name => style.getPropertyValue(`--${name}`).trim();
-  palette = Object.fromEntries(["card", "text", "faint", "line", "accent", "match", "ink", "poor", "selected", "critical"]
-    .map(name => [name, colour(name)]));
-  palette.shares = data.shares.map(share => colour(share.key));
-  charts.forEach(each => each.redraw());
-}
-
-const channels = colour => [1, 3, 5].map(at => parseInt(colour.slice(at, at + 2), 16));
-
-/** A share's colour as [red, green, blue], a little lighter or darker for each `variant`, to tell neighbours apart. */
-function shade(share, variant) {
-  const lighter = share === shareIndex.idle ? 0 : (variant * 7 % 11 - 3) * (share ? 0.025 : 0.05);
-  return channels(palette.shares[share]).map(value => value + lighter * (lighter > 0 ? 255 - value : value));
-}
-
-/** A canvas that follows its width and the theme. `draw(context, width, height)` and `describe(x, y)`, which gives a
- * tooltip, work in CSS pixels. */
-function chart({label, height, draw, describe}) {
-  const canvas = element("canvas", {role: "img", "aria-label": label,
-    onpointermove: event => showTip(describe(event.offsetX, event.offsetY), event.clientX, event.clientY),
-    onpointerleave: () => showTip(null)});
-  let drawnWidth = 0;
-  canvas.redraw = () => {
-    const width = drawnWidth = canvas.clientWidth;
-    if (!width) return;
-    const tall = height(width);
-    canvas.style.height = `${tall}px`;
-    canvas.width = width * devicePixelRatio;
-    canvas.height = tall * devicePixelRatio;
-    const context = canvas.getContext("2d");
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = "12px system-ui, sans-serif";
-    context.textBaseline = "middle";
-    draw(context, width, tall);
-  };
-  new ResizeObserver(() => canvas.clientWidth !== drawnWidth && requestAnimationFrame(canvas.redraw)).observe(canvas);
-  charts.push(canvas);
-  return canvas;
-}
-
-function paint(context, colour, x, y, width, height) {
-  context.fillStyle = colour;
-  context.fillRect(x, y, width, height);
-}
-
-function write(context, colour, text, x, y, align = "left") {
-  context.fillStyle = colour;
-  context.textAlign = align;
-  context.fillText(text, x, y);
-}
-
-/** Writes as much of a name as fits into a box. */
-function writeInside(context, text, x, y, width) {
-  if (width < 30) return;
-  const needed = context.measureText(text).width, room = width - 8;
-  if (needed > room) text = text.slice(0, Math.max(1, Math.floor(text.length * (room - 12) / needed))) + "…";
-  write(context, palette.ink, text, x + 4, y + 0.5);
-}
-
-/** 1, 2 or 5 times a power of ten, and at least `rough`. */
-function roundStep(rough) {
-  const power = 10 ** Math.floor(Math.log10(rough));
-  return power * [1, 2, 5, 10].find(factor => factor * power >= rough * (1 - 1e-9));
-}
+const findTable = (view, key) => data.views[view].tables.find(table => table.key === key);
+const records = table => table.rows.map(row => Object.fromEntries(table.columns.map(({key}, index) => [key, row[index]])));

@@ -1,69 +1,85 @@
 // The flame graph: callers above their callees, each as wide as its total time.
 function flameGraph(state, select) {
-  const ROW = 22, MOST_ROWS = 200;
-  let top = null, boxes = [];
+  const zoomed = kept("zoom", -1);
+  let boxes = new Map(), rows = [], rowHeight;
 
   function layOut(width) {
-    boxes = [];
-    const scale = width / ((top ? top.total : allSeconds) || 1), pending = [];
-    const place = (siblings, x, row) => {
-      for (const node of siblings) {
-        if (node.total * scale >= 0.5 && row < MOST_ROWS) pending.push({node, x, row, width: node.total * scale});
-        x += Math.max(0, node.total) * scale;
-      }
-    };
-    if (top?.parent) boxes.push({node: top.parent, x: 0, row: 0, width, isAbove: true});
-    place(top ? [top] : roots, 0, boxes.length);
-    for (let box; (box = pending.pop());) {
-      boxes.push(box);
-      place(box.node.children, box.x, box.row + 1);
-    }
+    const top = nodes[zoomed.value], scale = width / ((top ? top.total : allSeconds) || 1);
+    const within = (siblings, x) => siblings.map(node => {
+      const box = {node, x, width: node.total * scale};
+      x += Math.max(0, box.width);
+      return box;
+    }).filter(box => box.width >= 0.5);
+    rows = top?.parent ? [[{node: top.parent, x: 0, width, isAbove: true}]] : [];
+    for (let row = within(top ? [top] : roots, 0); row.length; row = row.flatMap(box => within(box.node.children, box.x))) rows.push(row);
+    boxes = new Map(rows.flatMap((row, depth) => row.map(box => [box.node, Object.assign(box, {depth})])));
+    rowHeight = stackedHeight(rows.length, 22);
   }
 
-  const boxAt = (x, y) => boxes.find(box => box.row === Math.floor(y / ROW) && x >= box.x && x < box.x + box.width);
+  const nodeAt = (x, y) => rows[Math.floor(y / rowHeight)]?.find(box => x >= box.x && x < box.x + box.width)?.node;
+
+  function step(node, key) {
+    const box = boxes.get(node);
+    if (key === "Escape") zoom(null);
+    else if (key === "Enter" && box) {
+      select(node);
+      zoom(node);
+    } else if (!/^(Arrow|Home|End|Page)/.test(key)) return undefined;
+    else if (!box) return boxes.has(state.selected) ? state.selected : rows[0]?.[0].node;
+    else if (key === "ArrowUp") return boxes.has(node.parent) ? node.parent : node;
+    else if (key === "ArrowDown") return node.children.find(child => boxes.has(child)) ?? node;
+    else return rows[box.depth][stepAlong(rows[box.depth].indexOf(box), key, rows[box.depth].length)].node;
+    return boxes.has(node) ? node : null;
+  }
+
   const canvas = chart({
-    label: "Flame graph of the call tree below",
+    id: "flame",
+    label: "Flame graph; the arrow keys read the boxes, Enter selects and zooms, and Escape shows all",
     height(width) {
       layOut(width);
-      return ROW * (largest(boxes.map(box => box.row)) + 1);
+      return rowHeight * Math.max(1, rows.length);
     },
     draw(context) {
-      for (const {node, x, row, width, isAbove} of boxes) {
+      for (const {node, x, depth, width, isAbove} of boxes.values()) {
         const colour = state.matches.has(node) ? palette.match : `rgb(${shade(node.share, node.functionId)})`;
-        paint(context, colour, x, row * ROW, width > 3 ? width - 1 : width, ROW - 1);
-        writeInside(context, isAbove ? `↑ ${pathText(node, 8)}` : node.name, x, (row + 0.5) * ROW, width);
+        paint(context, colour, x, depth * rowHeight, width > 3 ? width - 1 : width, rowHeight * 0.95);
+        if (rowHeight >= 12) writeInside(context, isAbove ? `↑ ${pathText(node, 8)}` : node.name, x, (depth + 0.5) * rowHeight, width);
       }
-      const box = boxes.find(each => each.node === state.selected);
+      const box = boxes.get(state.selected);
       context.strokeStyle = palette.text;
       context.lineWidth = 2;
-      if (box) context.strokeRect(box.x + 1, box.row * ROW + 1, Math.max(1, box.width - 3), ROW - 3);
+      if (box) context.strokeRect(box.x + 1, box.depth * rowHeight + 1, Math.max(1, box.width - 3), rowHeight - 3);
     },
-    describe(x, y) {
-      const node = boxAt(x, y)?.node;
-      return node && `${node.name}\n${formats.seconds(node.total)} total (${formats.percent(100 * node.total / allSeconds)}), ` +
-        `${formats.seconds(node.self)} self\nA double click zooms`;
+    items: {
+      at: nodeAt,
+      step,
+      box: node => [boxes.get(node).x, boxes.get(node).depth * rowHeight, boxes.get(node).width, rowHeight],
+      describe(node) {
+        const time = (seconds, word, share) => `${formats.seconds(seconds)} ${word} (${share || "not counted"})`;
+        return `${node.name}\n${time(node.total, "total", totalShare(node))}, ${time(node.self, "self", selfShare(node))}\n` +
+          "A double click or Enter zooms";
+      },
     },
   });
 
   function zoom(node) {
-    top = node;
+    zoomed.value = node?.id ?? -1;
     canvas.redraw();
   }
 
-  /** Zooms out until the selected path is in sight. */
+  /** Zooms out if the selected path is out of sight. */
   function follow() {
     let above = state.selected;
-    while (above && above !== top) above = above.parent;
-    zoom(above ? top : null);
+    while (above && above.id !== zoomed.value) above = above.parent;
+    zoom(above);
   }
 
-  canvas.id = "flame";
   canvas.addEventListener("click", event => {
-    const box = boxAt(event.offsetX, event.offsetY);
-    if (box?.isAbove) zoom(box.node);
-    if (box) select(box.node);
+    const node = nodeAt(event.offsetX, event.offsetY);
+    if (boxes.get(node)?.isAbove) zoom(node);
+    if (node) select(node);
   });
   canvas.addEventListener("dblclick", () => zoom(state.selected));
-  return {view: element("div.flame", {}, canvas), zoom, follow,
+  return {view: canvas, zoom, follow,
     buttons: [button("Zoom to selection", () => zoom(state.selected)), button("Show all", () => zoom(null))]};
 }

@@ -1,9 +1,9 @@
-// The frame: the heading, the theme, and the parts, each made when it is first opened. "#part/argument" names a place.
-const tablesPart = view => () => ({content: viewCards(view, 25)});
+// The frame: the heading, the theme, and the parts. `make` gives a part's content for the address, once `load` has ended.
+const tablesPart = view => () => viewCards(view, 25);
 const parts = {
   summary: {title: "Summary", make: overviewPart},
   tree: {title: "Call tree", make: treePart},
-  flat: {title: "Functions", make: () => ({content: [...viewCards("flat", 25), ...viewCards("libraries")]})},
+  flat: {title: "Functions", make: () => [...viewCards("flat", 25), ...viewCards("libraries", 15)]},
   lines: {title: "Source lines", make: tablesPart("lines")},
   ranks: {title: "Ranks and threads", make: ranksPart},
   mpi: {title: "MPI", make: mpiPart},
@@ -13,26 +13,43 @@ const parts = {
   io: {title: "I/O", make: tablesPart("io")},
   memory: {title: "Memory", make: tablesPart("memory")},
   counters: {title: "Counters", make: tablesPart("counters")},
-  timeline: {title: "Timeline", make: timelinePart},
+  timeline: {title: "Timeline", make: timelinePart, load: loadTimeline},
 };
+const main = document.getElementById("main");
+let knownScroll = 0;
 
+function contentOf(part) {
+  if (!part.load) return part.make();
+  part.loading ??= part.load().then(loaded => () => part.make(loaded),
+    error => () => [card("Not shown", element("p", {}, `This browser could not unpack the data: ${error.message}`))],
+  ).then(make => {
+    part.makeLoaded = make;
+    if (parts[address.part] === part) openPlace();
+  });
+  return part.makeLoaded?.() ?? [element("p.card", {"aria-busy": true}, "Unpacking…")];
+}
+
+/** Makes the part that the address names. Its content may have a function `onShown`, for what needs its size. */
 function openPlace() {
-  const [wanted, ...rest] = location.hash.slice(1).split("/");
-  const name = Object.hasOwn(parts, wanted) ? wanted : "summary", part = parts[name];
-  if (!part.view) {
-    const {content, open} = part.make();
-    Object.assign(part, {open, view: element("div.stack", {id: `part-${name}`}, content)});
-    document.getElementById("main").append(part.view);
-  }
+  readAddress();
+  if (!Object.hasOwn(parts, address.part)) Object.assign(address, {part: "summary", path: []});
+  const part = parts[address.part], isAimed = address.path.length > 0 || String(address.state) !== "";
+  const scroll = kept("scroll", -1).value, hadFocus = main.contains(document.activeElement);
   for (const each of Object.values(parts)) {
-    if (each.view) each.view.hidden = each !== part;
     if (each === part) each.tab.setAttribute("aria-current", "page");
     else each.tab.removeAttribute("aria-current");
   }
-  showTip(null);
-  scrollTo(0, 0);
-  part.open?.(rest.map(decodeURIComponent));
+  hideTip();
+  charts.length = 0;
+  const content = contentOf(part);
+  fill(main, element("div.stack", {id: `part-${address.part}`}, content));
+  if (hadFocus) main.focus({preventScroll: true});
   charts.forEach(each => each.redraw());
+  content.onShown?.();
+  scrollTo(0, Math.max(0, scroll));
+  if (scroll < 0 && isAimed) document.querySelector(CHOSEN)?.scrollIntoView({block: "nearest"});
+  knownScroll = scrollY;
+  address.onWrite();
 }
 
 function setTheme(isDark) {
@@ -57,12 +74,22 @@ function start() {
     document.getElementById("tabs").append(part.tab = element("a", {href: `#${name}`}, part.title));
   document.getElementById("theme").addEventListener("click", () => setTheme(!document.documentElement.classList.contains("dark")));
   darkness.addEventListener("change", () => setTheme(darkness.matches));
-  addEventListener("hashchange", openPlace);
+  // A tab leads back to where its part was left.
+  address.onWrite = () => parts[address.part].tab.href = addressOf(address.part, address.path, address.state);
+  history.scrollRestoration = "manual";
+  addEventListener("hashchange", () => location.hash !== address.hash && openPlace());
+  addEventListener("scroll", () => {
+    if (scrollY !== knownScroll) saveAddress();
+    knownScroll = scrollY;
+  });
   addEventListener("keydown", event => {
-    if (event.key !== "/" || event.target.tagName === "INPUT") return;
+    if (event.key !== "/" || hasModifier(event) || event.target.tagName === "INPUT") return;
     event.preventDefault();
-    location.hash = "#tree";
-    openPlace();
+    if (address.part !== "tree") {
+      location.hash = parts.tree.tab.hash;
+      openPlace();
+    }
+    document.getElementById("search")?.select();
     document.getElementById("search")?.focus();
   });
   setTheme(darkness.matches);

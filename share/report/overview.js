@@ -1,5 +1,4 @@
 // The first part: the job, the findings, where the time went.
-const findings = records(findTable("findings", "findings"));
 const wholePercent = share => `${Math.round(100 * share)}%`;
 const verdict = factor => factor >= 0.8 ? "good" : factor >= 0.6 ? "fair" : "poor";
 const meter = share => element("span.meter", {}, element("i", {style: {width: wholePercent(Math.min(1, share))}}));
@@ -32,7 +31,8 @@ function timeSplit() {
   return card("Where the threads' time went",
     element("div.split", {"aria-hidden": true}, shares.map(share =>
       element("div", {style: {width: `${percent(share)}%`, background: `var(--${data.shares[share].key})`}}))),
-    legend(shares, share => `${formats.percent(percent(share))} ${data.shares[share].word}`));
+    legend(shares, share => `${formats.percent(percent(share))} ${data.shares[share].word}`),
+    note("Of all threads' time, with the idle time."));
 }
 
 function efficiencyCard() {
@@ -56,33 +56,34 @@ function deviceCard() {
   const known = Object.keys(titles).filter(key => typeof level[key] === "number");
   return known.length > 0 && card("Efficiency of the devices", element("table.factors", {}, element("tbody", {}, known.map(key =>
     element("tr", {}, element("th", {scope: "row"}, titles[key]), element(`td.${verdict(level[key])}`, {}, wholePercent(level[key]), meter(level[key])))))),
-  element("p.note", {}, "TALP's factors. ", element("a", {href: "#gpu"}, "Kernels and copies")));
+  element("p.note", {}, "TALP's factors. ", link("#gpu", "Kernels and copies")));
 }
 
-function findingItem(finding) {
+function findingItem(finding, index) {
   const source = finding.file ? ` (${finding.file.split("/").pop()}${finding.line ? `:${finding.line}` : ""})` : "";
   const view = {threads: "ranks"}[finding.view] ?? finding.view;
-  const part = data.views[view].tables.some(table => table.rows.length) ? view : "flat";
+  const part = Object.hasOwn(parts, view) && data.views[view].tables.some(table => table.rows.length) ? view : "flat";
   const target = part === "ranks" && finding.rank !== null ? `#ranks/${finding.rank}` : `#${part}`;
   const kind = finding.severity === "hint" ? "" : finding.percent >= 15 ? "poor" : "fair";
-  return element("li.finding", {},
+  const hotLines = hotLinesAddress(finding.functions, finding.source);
+  return element(kept("finding", 0).value === index + 1 ? "li.finding.marked" : "li.finding", {},
     element("div", {class: `cost ${kind}`}, element("strong", {}, `~${formats.seconds(finding.seconds)}`),
       `${wholePercent(finding.percent / 100)} of the run`, meter(finding.percent / 100)),
     element("div", {}, element("h3", {}, finding.title),
       element("p.code", {}, pathText(nodes[finding.call_path], 6) + source),
       element("p", {}, finding.evidence),
       element("p", {}, element("b", {}, "Next: "), finding.advice),
-      element("p.links", {}, element("a", {href: `#tree/${finding.call_path}`}, "Show in the call tree"),
-        element("a", {href: target}, `Open “${parts[part].title}”`))));
+      element("p.links", {}, link(`#tree/${finding.call_path}`, "Show in the call tree"),
+        hotLines && link(hotLines, "Show its hot lines"), !(hotLines && part === "lines") && link(target, `Open “${parts[part].title}”`))));
 }
 
 function topFunctions() {
   const table = findTable("flat", "functions");
-  const kept = ["function", "self_seconds", "self_percent", "rank_imbalance_percent"]
+  const columns = ["function", "self_seconds", "self_percent", "rank_imbalance_percent"]
     .map(key => table.columns.findIndex(column => column.key === key)).filter(index => index >= 0);
-  return card("Top functions", tableView({columns: kept.map(index => table.columns[index]),
-    rows: table.rows.map(row => [...kept, table.columns.length].map(index => row[index])).filter(row => row[2] !== null).slice(0, 8)}),
-  element("p.note", {}, "Sums over all threads. ", element("a", {href: "#flat"}, "All functions")));
+  const rows = tableRows(table).map(row => ({...row, cells: columns.map(index => row.cells[index]), links: []}));
+  return card("Top functions", tableView("top", columns.map(index => table.columns[index]), rows.filter(row => row.cells[2] !== null).slice(0, 8), 8),
+    element("p.note", {}, `Sums over all threads. ${shareNote(data.tree.countedSeconds, COUNTED)} `, link("#flat", "All functions")));
 }
 
 function remarks() {
@@ -98,9 +99,6 @@ function remarks() {
   return facts.some(([, text]) => text) && card("About this run", factList(facts));
 }
 
-const factList = facts => element("dl.facts", {},
-  facts.filter(([, text]) => text).flatMap(([title, text]) => [element("dt", {}, title), element("dd", {}, text)]));
-
 function overviewPart() {
   const list = findings.length
     ? [element("ol.findings", {}, findings.map(findingItem)), note("~ marks an estimate.")]
@@ -109,7 +107,7 @@ function overviewPart() {
       : element("p.good", {}, "No known flaw costs 5% of the run or more.");
   const gaps = data.figures.unmeasured.map(gap =>
     element("p.card.fair", {}, element("b", {}, "Unmeasured: "), `${gap.what} ${gap.advice}`));
-  return {content: [tiles(), ...gaps, ...data.figures.notes.map(text => element("p.card.fair", {}, text)), element("div.columns", {},
+  return [tiles(), ...gaps, ...data.figures.notes.map(text => element("p.card.fair", {}, text)), element("div.columns", {},
     element("div.stack", {}, card("Findings, by the run time that could be won", list), remarks()),
-    element("div.stack", {}, timeSplit(), efficiencyCard(), deviceCard(), topFunctions()))]};
+    element("div.stack", {}, timeSplit(), efficiencyCard(), deviceCard(), topFunctions()))];
 }

@@ -8,8 +8,8 @@ function decodeSpread([min, mean, max, least, most, text]) {
 
 /** Axes for one bar a thread, or a group of threads. Gives the plot's box and the height of a value. */
 function drawThreadAxes(context, width, height, max) {
-  const plot = {left: 62, width: width - 64, bottom: height - 22};
-  plot.y = value => plot.bottom - (plot.bottom - 10) * Math.max(0, value) / (max || 1);
+  const plot = {left: 62, width: width - 64, top: 10, bottom: height - 22};
+  plot.y = value => plot.bottom - (plot.bottom - plot.top) * Math.max(0, value) / (max || 1);
   for (let step = roundStep((max || 1) / 6), value = 0; value <= max; value += step) {
     paint(context, palette.line, plot.left, Math.round(plot.y(value)), plot.width, 1);
     write(context, palette.faint, formats.seconds(value), plot.left - 6, plot.y(value), "right");
@@ -34,11 +34,29 @@ function barSpan(plot, index, count) {
   return [plot.left + index * step + gap / 2, Math.max(1, step - gap * (isLast ? 3 : 1))];
 }
 
+function visitsText({visits, isThrottled, isEstimated, secondsEach, total}) {
+  if (isThrottled) return `at least ${formats.count(visits)}; throttled`;
+  if (isEstimated) return "not known; found by samples";
+  return formats.count(visits) + (visits ? `, of ${formats.seconds(secondsEach)} each` : "") +
+    (visits && total > 1.01 * visits * secondsEach ? "; the total also has the threads that it forks" : "");
+}
+
+function pathFacts(node) {
+  const lines = hotLinesOf(node.functionName).slice(0, 3), related = findingsAbout({name: node.functionName}, node);
+  return factList([["Called from", node.parent && pathText(node.parent, 5)], ["Full name", node.wholeName], ["Source", node.source],
+    ["Visits", visitsText(node)],
+    ...["In the kernel", "Blocked", "Preempted"].map((part, index) => [part,
+      node.accounts?.[index] > node.self / 100 && `~${formats.seconds(node.accounts[index])} of its self time`]),
+    ["Hot lines", lines.length > 0 && lines.map(({name, source}) => link(hotLinesAddress([name], source), source))],
+    ["Findings", related.length > 0 && related.map(finding => link(finding.address, finding.title))]]);
+}
+
 function spreadPanel() {
-  let node, spread, plot, showsSelf = false;
+  let node, spread, plot;
   const title = element("h3", {id: "selected"}), about = element("div"), summary = element("div", {id: "spread"});
   const canvas = chart({
-    label: "The selected path's time on each rank and thread",
+    id: "bars",
+    label: "The selected path's time on each rank and thread; ← and → read the bars",
     height: () => 210,
     draw(context, width, height) {
       if (!spread) return;
@@ -49,25 +67,20 @@ function spreadPanel() {
       });
       for (let x = plot.left; x < width; x += 8) paint(context, palette.text, x, Math.round(plot.y(spread.mean)), 4, 1);
     },
-    describe(x) {
-      const count = spread.values.length, index = Math.floor((x - plot.left) / plot.width * count);
-      if (index < 0 || index >= count) return null;
-      const [first, end] = [index, index + 1].map(bin => Math.floor(bin * threads.length / count));
+    items: barItems(() => plot, () => spread.values.length, index => {
+      const [first, end] = [index, index + 1].map(bin => Math.floor(bin * threads.length / spread.values.length));
       const time = formats.seconds(spread.values[index]);
       return end - first > 1 ? `${placeName(threads[first])} to ${placeName(threads[end - 1])}: at most ${time}`
         : `${placeName(threads[first])}: ${time}`;
-    },
+    }),
   });
+  const mode = choice("spread", ["Total", "Self"], () => show(node));
 
   function show(selected) {
     node = selected;
-    spread = decodeSpread(showsSelf ? node.selfSpread : node.totalSpread);
+    spread = decodeSpread(mode.chosen ? node.selfSpread : node.totalSpread);
     title.textContent = node.name;
-    fill(about, factList([["Called from", node.parent && pathText(node.parent, 5)], ["Full name", node.wholeName], ["Source", node.source],
-      ["Visits", node.isThrottled ? `at least ${formats.count(node.visits)}; throttled` : node.isEstimated ? "not known; found by samples"
-        : formats.count(node.visits) + (node.visits ? `, of ${formats.seconds(node.total / node.visits)} each` : "")],
-      ...["In the kernel", "Blocked", "Preempted"].map((part, index) => [part,
-        node.accounts?.[index] > node.self / 100 && `~${formats.seconds(node.accounts[index])} of its self time`])]));
+    fill(about, pathFacts(node));
     const at = (value, index) => `${formats.seconds(value)} on ${placeName(threads[index])}`;
     fill(summary, factList([["Most", at(spread.max, spread.most)], ["Mean", `${formats.seconds(spread.mean)} (dashed)`],
       ["Least", at(spread.min, spread.least)]]),
@@ -75,10 +88,6 @@ function spreadPanel() {
     canvas.redraw();
   }
 
-  const modes = choice(["Total", "Self"], 0, index => {
-    showsSelf = index === 1;
-    show(node);
-  });
   return {show, view: card(null, title, about,
-    threads.length > 1 && [tools(hasThreads ? "Spread over ranks and threads" : "Spread over ranks", modes), canvas, summary])};
+    threads.length > 1 && [tools(hasThreads ? "Spread over ranks and threads" : "Spread over ranks", mode.buttons), canvas, summary])};
 }

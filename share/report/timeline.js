@@ -1,134 +1,180 @@
 // The timeline: a row for each thread and each stream of a device, and the call stack of the chosen one. Both zoom and move together.
-function timelineNotes(timeline) {
-  return [
-    "Scroll or + and − zoom; dragging or ← and → move; a click or ↑ and ↓ choose a thread; 0 shows all.",
-    timeline.resolution > 0 && `Calls shorter than ${formats.seconds(timeline.resolution / 1e9)} are merged, and drawn by their shares. ` +
-      "instr-report --html FILE --from S --to S gives a part of the run in full detail.",
-    timeline.thinning > 1 && `The page holds one in ${timeline.thinning} of ${counted(timeline.sends, "message")}.`,
-    timeline.launchThinning > 1 && `The page holds one in ${timeline.launchThinning} of the arrows of launches.`,
-    data.figures.job.devices > 0 && "On a device's stream, kernels are drawn as computation and copies as I/O. An arrow leads there from the call that issued them, where that is certain.",
-    timeline.threads > timeline.rows.length && `These are the first ${timeline.rows.length} of ${counted(timeline.threads, data.figures.job.devices ? "row" : "thread")}; --ranks chooses others.`,
-    !timeline.criticalPath.length && "After instr-analyze, the timeline also shows waits and the critical path.",
-    timeline.damage,
-  ].map(note);
+// The address keeps "from" and "to" in seconds, the chosen "row", and the layers to "hide".
+
+/** The range in sight, the chosen row and the geometry. `onChange` is called when one of the first two has changed. */
+function timelineView(timeline, onChange) {
+  const {rows} = timeline, whole = timeline.to - timeline.from, rowHeight = clamp(Math.floor(400 / rows.length), 2, 40);
+  const from = kept("from", timeline.from / 1e9), to = kept("to", timeline.to / 1e9), row = kept("row", 0);
+  const view = {top: 24, rowHeight, width: 1, gap: rowHeight > 12 ? 4 : rowHeight > 4 ? 1 : 0,
+    left: data.figures.job.devices ? 144 : hasThreads && data.figures.job.ranks > 1 ? 128 : 76,
+    x: time => view.left + (time - view.from) / (view.to - view.from) * view.width,
+    y: number => view.top + number * rowHeight + (rowHeight - view.gap) / 2,
+    time: x => view.from + (x - view.left) / view.width * (view.to - view.from),
+    move: share => view.show(view.from + share * (view.to - view.from), view.to - view.from),
+    zoom: (factor, around) => view.show(around - (around - view.from) * factor, (view.to - view.from) * factor),
+    show(start, length) {
+      setRange(start, length);
+      from.value = view.from / 1e9;
+      to.value = view.to / 1e9;
+      onChange();
+    },
+    choose(number) {
+      row.value = view.row = clamp(number, 0, rows.length - 1);
+      onChange();
+    },
+    /** False if the key is not for zooming. */
+    zoomByKey(key, around) {
+      const factor = {"+": 0.5, "=": 0.5, "-": 2}[key];
+      if (factor) view.zoom(factor, around ?? (view.from + view.to) / 2);
+      else if (key === "0") view.show(timeline.from, whole);
+      return Boolean(factor) || key === "0";
+    },
+    /** Moves until something that starts and ends is in sight, and gives it back. */
+    follow(span) {
+      if (!spansInSight([span], view).length) view.show(span.start - (view.to - view.from) / 4, view.to - view.from);
+      return span;
+    }};
+  function setRange(start, length) {
+    length = Math.round(clamp(length || 0, Math.min(100, whole), whole));
+    view.from = Math.round(clamp(start, timeline.from, timeline.to - length));
+    view.to = view.from + length;
+  }
+  setRange(from.value * 1e9, (to.value - from.value) * 1e9);
+  view.row = clamp(Math.floor(row.value), 0, rows.length - 1);
+  return view;
 }
 
-function timelinePart() {
-  const timeline = data.timeline;
-  if (timeline.missing || !(timeline.to > timeline.from))
-    return {content: [card("Not recorded", element("p", {}, timeline.missing ?? "The trace has no events."))]};
-  const {paths, rows, rowOf} = timelineModel(timeline), STACK_ROW = 20;
-  const placed = list => list.map(each => ({...each, row: rowOf(each)})).filter(each => each.row !== undefined);
-  const waits = placed(timeline.waits), criticalPath = placed(timeline.criticalPath);
-  const stackDepth = clamp(largest(paths.map(path => path.depth + 1)), 1, 16);
-  const rowHeight = clamp(Math.floor(512 / rows.length), 2, 40);
-  const view = {from: timeline.from, to: timeline.to, whole: timeline.to - timeline.from, row: 0, top: 24, rowHeight,
-    left: data.figures.job.devices ? 144 : hasThreads && data.figures.job.ranks > 1 ? 128 : 76, width: 1, gap: rowHeight > 12 ? 4 : rowHeight > 4 ? 1 : 0,
-    x: time => view.left + (time - view.from) / (view.to - view.from) * view.width,
-    y: row => view.top + row * rowHeight + (rowHeight - view.gap) / 2,
-    time: x => view.from + (x - view.left) / view.width * (view.to - view.from)};
-  const layers = {Messages: timeline.messages.length > 0, Launches: timeline.launches.length > 0, Waits: waits.length > 0, "Critical path": criticalPath.length > 0};
-  const range = element("span.note", {id: "range", role: "status"}), stackTitle = element("h2");
-  let boxes = [];
+/** The rows. An item is {row, time, call, arrow} under the pointer, and {arrow} by key. */
+function lanesChart(timeline, view, isShown, onDrawn) {
+  const {rows} = timeline, kinds = {Messages: timeline.messages, Launches: timeline.launches};
+  const shownKinds = () => Object.keys(kinds).filter(isShown);
+  let drawn = [], keyed = null;
 
-  function describeSlice(x, y) {
-    const number = Math.floor((y - view.top) / rowHeight), row = rows[number], time = view.time(x);
-    if (!row || x < view.left || time > row.starts[row.count]) return null;
-    const index = sliceAt(row, time), path = row.path(index), length = formats.seconds((row.starts[index + 1] - row.starts[index]) / 1e9);
-    const wait = waits.find(each => each.row === number && each.start <= time && time <= each.end);
-    return [`${placeName(row)} at ${(time / 1e9).toFixed(6)} s`,
-      row.mix(index) ? `Many short calls for ${length}, mostly ${path.name}` : `${path.name}, for ${length}`,
-      path.parent?.parent && `in ${pathText(path.parent, 4)}`,
-      wait && `${timeline.waitTitles[wait.pattern]}: ${formats.seconds((wait.end - wait.start) / 1e9)}${wait.cause ? `, for ${placeName(wait.cause)}` : ""}`,
-    ].filter(Boolean).join("\n");
+  function at(x, y) {
+    const row = rows[Math.floor((y - view.top) / view.rowHeight)], distance = arrow => distanceToArrow(arrow, view, x, y);
+    const [arrow] = drawn.filter(each => distance(each) <= 3).sort((first, second) => distance(first) - distance(second));
+    return row && x >= view.left ? {row, time: view.time(x), call: innermostCall(row, view.time(x)), arrow} : null;
+  }
+
+  /** The next or previous arrow of the chosen row, whether it is among the drawn ones or not. */
+  function stepToArrow(last, step) {
+    const own = shownKinds().flatMap(kind => kinds[kind].filter(({from, to}) => from.index === view.row || to.index === view.row))
+      .sort((first, second) => first.sent - second.sent);
+    const index = own.indexOf(last), next = index < 0 ? own.findIndex(arrow => Math.max(arrow.sent, arrow.received) >= view.from) : index + step;
+    keyed = index < 0 ? own.at(next) : own[clamp(next, 0, own.length - 1)];
+    if (!keyed) return null;
+    view.follow({start: Math.min(keyed.sent, keyed.received), end: Math.max(keyed.sent, keyed.received)});
+    lanes.redraw();
+    return {arrow: keyed};
+  }
+
+  function step(item, key) {
+    const actions = {ArrowLeft: () => view.move(-0.2), ArrowRight: () => view.move(0.2),
+      ArrowUp: () => view.choose(view.row - 1), ArrowDown: () => view.choose(view.row + 1)};
+    if (key === "n" || key === "p") return stepToArrow(item?.arrow, key === "n" ? 1 : -1);
+    if (!actions[key] && !view.zoomByKey(key)) return undefined;
+    actions[key]?.();
+    return keyed = null;
   }
 
   const lanes = chart({
-    label: "Timeline of each thread",
-    height: () => view.top + rows.length * rowHeight,
-    describe: describeSlice,
+    id: "lanes",
+    label: "Timeline of each thread; n and p read the arrows of the chosen one, and the call stack below has its calls",
+    height: () => view.top + rows.length * view.rowHeight,
     draw(context, width, height) {
       view.width = Math.max(1, width - view.left);
       paintRows(context, rows, view);
       labelRows(context, rows, view);
       drawTimeAxis(context, view);
-      context.rect(view.left, view.top - 2, view.width, height);
+      context.beginPath();
+      context.rect(view.left, 0, view.width, height);
       context.clip();
-      if (layers.Waits) drawWaits(context, waits, view);
-      const [inSight, drawn] = layers.Messages ? drawArrows(context, timeline.messages, view, palette.text) : [0, 0];
-      if (layers.Launches) drawArrows(context, timeline.launches, view, palette.accent);
-      if (layers["Critical path"]) drawCriticalPath(context, criticalPath, view);
-      range.textContent = `${formats.seconds((view.to - view.from) / 1e9)} from ${(view.from / 1e9).toFixed(6)} s` +
-        (inSight ? `; ${drawn < inSight ? `${drawn} of ` : ""}${counted(inSight, "message")}` : "");
+      if (isShown("Waits")) drawWaits(context, rows, view);
+      if (isShown("Critical path")) drawCriticalPath(context, rows, timeline.analysis, view);
+      const counts = shownKinds().map(kind => {
+        const inSight = arrowsInSight(kinds[kind], view);
+        return {kind, inSight, some: fairArrows(inSight)};
+      });
+      drawn = counts.flatMap(({inSight, some}) => inSight.includes(keyed) && !some.includes(keyed) ? [...some, keyed] : some);
+      drawArrows(context, drawn, view);
+      onDrawn(counts);
+    },
+    items: {
+      at,
+      step,
+      box({arrow}) {
+        const [fromX, fromY, toX, toY] = arrowLine(arrow, view);
+        const [left, right] = [Math.min(fromX, toX), Math.max(fromX, toX)].map(x => clamp(x, view.left, view.left + view.width));
+        return [left, Math.min(fromY, toY), right - left, Math.abs(toY - fromY)];
+      },
+      describe: ({row, time, call, arrow}) => [call ? describeCall(call, timeline) : row && `${placeName(row)} at ${moment(time, view.to - view.from)}\nidle`,
+        arrow && describeArrow(arrow)].filter(Boolean).join("\n\n"),
     },
   });
+  lanes.addEventListener("click", event => event.offsetY >= view.top && view.choose(Math.floor((event.offsetY - view.top) / view.rowHeight)));
+  return lanes;
+}
 
-  const stack = chart({
-    label: "Call stack of the chosen thread over time",
-    height: () => stackDepth * STACK_ROW,
-    describe(x, y) {
-      const box = boxes.find(each => each.path.depth === Math.floor(y / STACK_ROW) && each.from <= view.time(x) && view.time(x) < each.to);
-      return x > view.left && box && pathText(box.path, 6);
-    },
-    draw(context, width) {
-      view.width = Math.max(1, width - view.left);
-      stackTitle.textContent = `Call stack of ${placeName(rows[view.row])}`;
-      boxes = stackBoxes(rows[view.row], view, stackDepth);
-      const covered = [];
-      for (const {path, from, to} of boxes) {
-        const left = view.x(Math.max(from, view.from)), wide = view.x(Math.min(to, view.to)) - left, y = path.depth * STACK_ROW;
-        if (left + wide < covered[path.depth]) continue;
-        covered[path.depth] = Math.ceil(left + wide);
-        paint(context, `rgb(${shade(path.share, path.region)})`, left, y, Math.max(1, wide > 4 ? wide - 1 : wide), STACK_ROW - 1);
-        writeInside(context, path.name, left, y + STACK_ROW / 2, wide);
-      }
-    },
-  });
+/** Over the labels, the wheel still scrolls the page. */
+function zoomAndDrag(canvas, view) {
+  canvas.className = "timeline";
+  canvas.addEventListener("wheel", event => {
+    if (event.offsetX < view.left) return;
+    event.preventDefault();
+    hideTip();
+    if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) view.move(event.deltaX / view.width);
+    else view.zoom(2 ** clamp(event.deltaY / (event.deltaMode ? 8 : 240), -1, 1), view.time(event.offsetX));
+  }, {passive: false});
+  canvas.addEventListener("pointermove", event => event.buttons === 1 && view.move(-event.movementX / view.width));
+}
+
+function timelineLegend({names, rows}, layers) {
+  const words = {[shareIndex.measurement]: "start, end and measuring", ...data.figures.job.devices > 0 && {[shareIndex.io]: "copies and I/O"}};
+  const mergedShares = rows.flatMap(row => row.quantum ? row.levels.flatMap(level => [...new Set(level.mixes.flatMap(mix => mix?.parts ?? []))]) : [])
+    .map(part => Math.floor(part / (MIX_STEPS + 1)));
+  const key = legend([...new Set([...names.map(each => each.share), ...mergedShares, shareIndex.idle])].sort(), share => words[share] ?? data.shares[share].word);
+  for (const [name, colour] of [["Waits", "poor"], ["Critical path", "critical"]])
+    if (layers.includes(name)) key.append(element("span", {}, element("span.swatch", {style: {background: `var(--${colour})`, height: "3px"}}), name.toLowerCase()));
+  return key;
+}
+
+function timelinePart(timeline) {
+  if (timeline.missing) return [card("Not recorded", element("p", {}, timeline.missing))];
+  const sizes = {Messages: timeline.messages.length, Launches: timeline.launches.length,
+    Waits: timeline.rows.some(row => row.waits.length), "Critical path": timeline.analysis?.pieces.length || timeline.analysis?.joined.length};
+  const layers = Object.keys(sizes).filter(name => sizes[name]), hidden = kept("hide", "");
+  const isShown = name => layers.includes(name) && !hidden.value.split(".").includes(name);
+  const range = element("span.note", {id: "range", role: "status"}), detail = element("p.note", {id: "detail"}), stackTitle = element("h2");
 
   let pendingFrame = 0;
-  function show(from, length) {
-    length = clamp(length, Math.min(100, view.whole), view.whole);
-    view.from = clamp(from, timeline.from, timeline.to - length);
-    view.to = view.from + length;
+  function redraw() {
     pendingFrame ||= requestAnimationFrame(() => {
       pendingFrame = 0;
       lanes.redraw();
       stack.redraw();
     });
   }
-  const move = share => show(view.from + share * (view.to - view.from), view.to - view.from);
-  const zoom = (factor, around = (view.from + view.to) / 2) => show(around - (around - view.from) * factor, (view.to - view.from) * factor);
-  const choose = row => move(0, view.row = clamp(row, 0, rows.length - 1));
-  const keys = {"+": () => zoom(0.5), "=": () => zoom(0.5), "-": () => zoom(2), 0: () => show(0, Infinity),
-    ArrowLeft: () => move(-0.2), ArrowRight: () => move(0.2), ArrowUp: () => choose(view.row - 1), ArrowDown: () => choose(view.row + 1)};
-
-  for (const canvas of [lanes, stack]) {
-    canvas.className = "timeline";
-    canvas.addEventListener("wheel", event => {
-      event.preventDefault();
-      if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) move(event.deltaX / view.width);
-      else zoom(2 ** clamp(event.deltaY / (event.deltaMode ? 8 : 240), -1, 1), view.time(Math.max(view.left, event.offsetX)));
-    }, {passive: false});
-    canvas.addEventListener("pointermove", event => event.buttons === 1 && move(-event.movementX / view.width));
-  }
-  Object.assign(lanes, {id: "lanes", tabIndex: 0});
-  lanes.addEventListener("click", event => choose(Math.floor((event.offsetY - view.top) / rowHeight)));
-  lanes.addEventListener("keydown", event => {
-    if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    keys[event.key]();
+  const view = timelineView(timeline, redraw);
+  const lanes = lanesChart(timeline, view, isShown, counts => {
+    const nouns = {Messages: "message", Launches: "launch arrow"};
+    range.textContent = [`${duration(view.to - view.from)} from ${moment(view.from, view.to - view.from)}`, ...counts.filter(({inSight}) => inSight.length)
+      .map(({kind, inSight, some}) => `${some.length < inSight.length ? `${some.length} of ` : ""}${counted(inSight.length, nouns[kind])}`)].join("; ");
+    detail.hidden = !(detail.textContent = detailNote(timeline, view));
+    stackTitle.textContent = `Call stack of ${placeName(timeline.rows[view.row])}`;
   });
+  const stack = stackChart(timeline, view);
+  for (const canvas of [lanes, stack]) zoomAndDrag(canvas, view);
 
-  const toggles = Object.keys(layers).filter(name => layers[name]).map(name => button(name, event => {
-    event.target.setAttribute("aria-pressed", layers[name] = !layers[name]);
-    move(0);
-  }, {"aria-pressed": true}));
-  const words = {[shareIndex.measurement]: "start, end and measuring", ...data.figures.job.devices > 0 && {[shareIndex.io]: "copies and I/O"}};
-  const key = legend([...new Set(paths.map(path => path.share))].sort(), share => words[share] ?? data.shares[share].word);
-  for (const [name, colour] of [["Waits", "poor"], ["Critical path", "critical"]])
-    if (layers[name]) key.append(element("span", {}, element("span.swatch", {style: {background: `var(--${colour})`, height: "3px"}}), name === "Waits" ? "the longest waits" : "critical path"));
-  return {content: [
-    card(null, tools("Timeline", range, toggles, button("+", keys["+"], {"aria-label": "Zoom in"}),
-      button("−", keys["-"], {"aria-label": "Zoom out"}), button("Show all", keys[0])), lanes, key),
-    card(null, stackTitle, stack, timelineNotes(timeline))]};
+  const toggles = layers.map(name => button(name, event => {
+    hidden.value = layers.filter(each => isShown(each) === (each === name)).join(".");
+    event.target.setAttribute("aria-pressed", isShown(name));
+    redraw();
+  }, {"aria-pressed": isShown(name)}));
+  return [
+    card(null, tools("Timeline", range, toggles, button("+", () => view.zoomByKey("+"), {"aria-label": "Zoom in"}),
+      button("−", () => view.zoomByKey("-"), {"aria-label": "Zoom out"}), button("Show all", () => view.zoomByKey("0"))),
+    lanes, timelineLegend(timeline, layers), detail),
+    card(null, stackTitle, stack,
+      note("The wheel or + and − zoom, and 0 shows all. In the rows, dragging or ← and → move, a click or ↑ and ↓ choose a thread, " +
+        "and n and p read its arrows. In the stack, the arrow keys read the calls, and Enter zooms to one."), timelineNotes(timeline))];
 }

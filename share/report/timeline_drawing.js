@@ -1,110 +1,140 @@
-// The timeline's model and its pictures. Times are nanoseconds; `view` has the range in sight and the plot's geometry.
-const MIX_STEPS = 10;
+// The picture of the timeline's rows. `view` has the range in sight and the plot's geometry.
+const MOST_ARROWS_DRAWN = 150;
 
-function timelineModel(timeline) {
-  const idle = {name: "idle", share: shareIndex.idle, depth: -1, region: 0};
-  const paths = [idle];
-  for (const [parent, region, share] of timeline.paths)
-    paths.push({parent: paths[parent], region, share, name: timeline.names[region], depth: paths[parent].depth + 1});
-  const rows = timeline.rows.map(({rank, thread, stream, slices}) => {
-    const count = slices.length / 3, starts = new Float64Array(count + 1).fill(timeline.from);
-    for (let index = 0; index < count; index++) starts[index + 1] = starts[index] + slices[3 * index];
-    return {rank, thread, stream, count, starts, path: index => paths[slices[3 * index + 1]], mix: index => slices[3 * index + 2]};
-  });
-  const rowIndex = new Map(rows.map((row, index) => [`${row.rank}/${row.thread}`, index]));
-  return {paths, rows, rowOf: ({rank, thread}) => rowIndex.get(`${rank}/${thread}`)};
-}
-
-/** The slice that holds `time`, or the nearest one. */
-function sliceAt(row, time) {
-  let low = 0;
-  for (let high = row.count - 1; low < high;) {
-    const middle = (low + high + 1) >> 1;
-    if (row.starts[middle] <= time) low = middle;
-    else high = middle - 1;
-  }
-  return low;
-}
-
-/** Adds `weight`, divided as a mixed slice says, to sums[at + share]. */
-function addMix(sums, at, mix, weight) {
-  sums[at] += weight;
-  for (let share = 1, digits = mix - 1; digits; share++, digits = Math.floor(digits / (MIX_STEPS + 1))) {
-    const part = weight * (digits % (MIX_STEPS + 1)) / MIX_STEPS;
-    sums[at + share] += part;
-    sums[at] -= part;
-  }
+/** For each of `width` columns of pixels: `sums`, its time by share, and the call whose own time fills most of it, if any. */
+function columnsOf(row, view, width) {
+  const kinds = data.shares.length, scale = width / (view.to - view.from), sums = new Float64Array(width * kinds);
+  const depths = new Int32Array(width).fill(-1), indexes = new Int32Array(width), inCallees = new Float32Array(width);
+  for (let x = 0; x < width; x++) sums[x * kinds + shareIndex.idle] = 1;
+  row.levels.forEach((level, depth) => forCallsIn(level, view, index => {
+    const left = Math.max(0, (level.starts[index] - view.from) * scale), right = Math.min(width, (level.ends[index] - view.from) * scale);
+    const outer = depth ? row.levels[depth - 1].names[level.parents[index]].share : shareIndex.idle, mix = level.mixes[index];
+    for (let x = Math.floor(left); x < right; x++) {
+      // A call takes its time from its caller.
+      const weight = Math.min(right, x + 1) - Math.max(left, x);
+      for (let part = 0; part < (mix ? mix.parts.length : 1); part++) {
+        const taken = mix ? weight * (mix.parts[part] % (MIX_STEPS + 1)) / MIX_STEPS : weight;
+        sums[x * kinds + (mix ? Math.floor(mix.parts[part] / (MIX_STEPS + 1)) : level.names[index].share)] += taken;
+        sums[x * kinds + outer] -= taken;
+      }
+      if (weight > 0.5) {
+        depths[x] = depth;
+        indexes[x] = index;
+        inCallees[x] = 0;
+      } else if (depths[x] === depth - 1 && (inCallees[x] += weight) > 0.5) depths[x] = -1;
+    }
+  }));
+  return {sums, depths, indexes};
 }
 
 /** A column of pixels shows all that ran in it, stacked by kind, so that many short calls do not vanish. */
-function paintRow(image, row, top, height, view, colours) {
-  const kinds = data.shares.length, width = image.width, scale = width / (view.to - view.from);
-  const sums = new Float32Array(width * kinds), leaders = new Array(width), longest = new Float32Array(width);
-  for (let index = sliceAt(row, view.from); index < row.count && row.starts[index] < view.to; index++) {
-    const left = Math.max(0, (row.starts[index] - view.from) * scale), right = Math.min(width, (row.starts[index + 1] - view.from) * scale);
-    const path = row.path(index), mix = row.mix(index);
-    for (let x = Math.floor(left); x < right; x++) {
-      const weight = Math.min(right, x + 1) - Math.max(left, x);
-      if (mix) addMix(sums, x * kinds, mix, weight);
-      else sums[x * kinds + path.share] += weight;
-      if (weight > longest[x]) [longest[x], leaders[x]] = [weight, path];
-    }
-  }
-  for (let x = 0; x < width; x++) {
+function paintRow(image, row, {sums, depths, indexes}, top, height, colours) {
+  const kinds = data.shares.length;
+  for (let x = 0; x < image.width; x++) {
+    const leader = depths[x] < 0 ? null : row.levels[depths[x]].names[indexes[x]];
     for (let share = 0, filled = 0, y = 0; share < kinds && y < height; share++) {
       filled += sums[x * kinds + share];
-      const colour = leaders[x]?.share === share && longest[x] > 0.5 ? colours.ofPath(leaders[x]) : colours.ofShare[share];
-      for (; y + 0.5 < filled * height && y < height; y++) image.pixels[(top + height - 1 - y) * width + x] = colour;
+      const colour = leader?.share === share ? colours.ofName(leader) : colours.ofShare[share];
+      for (; y + 0.5 < filled * height && y < height; y++) image.pixels[(top + height - 1 - y) * image.width + x] = colour;
     }
+  }
+}
+
+function hatch(context, x, y, width, height) {
+  context.save();
+  context.beginPath();
+  context.rect(x, y, width, height);
+  context.clip();
+  context.beginPath();
+  for (let at = Math.floor((x - height) / 6) * 6; at < x + width; at += 6) {
+    context.moveTo(at, y + height);
+    context.lineTo(at + height, y);
+  }
+  Object.assign(context, {strokeStyle: palette.card, lineWidth: 1, globalAlpha: 0.7});
+  context.stroke();
+  context.restore();
+}
+
+/** Names, the marks of merged boxes, and a line where one call follows another. */
+function labelCalls(context, row, {depths, indexes}, view) {
+  const top = view.top + row.index * view.rowHeight, height = view.rowHeight - view.gap;
+  for (let first = 0, end; first < depths.length; first = end) {
+    for (end = first + 1; depths[end] === depths[first] && indexes[end] === indexes[first];) end++;
+    const left = view.left + first / devicePixelRatio, width = (end - first) / devicePixelRatio;
+    const call = width >= 6 && callOf(row, depths[first], indexes[first]);
+    if (!call) continue;
+    if (call.mix) hatch(context, left, top, width, height);
+    if (depths[first - 1] === call.depth) paint(context, palette.card, left, top, 1, height);
+    if (height >= 12 && width >= 44) writeInside(context, callTitle(call), left, view.y(row.index), width);
   }
 }
 
 function paintRows(context, rows, view) {
   const ratio = devicePixelRatio, packed = ([red, green, blue]) => (255 << 24 | blue << 16 | green << 8 | red) >>> 0;
   const picture = context.createImageData(Math.max(1, view.width * ratio), Math.max(1, rows.length * view.rowHeight * ratio));
-  const image = {width: picture.width, pixels: new Uint32Array(picture.data.buffer)}, known = new Map();
+  const image = {width: picture.width, pixels: new Uint32Array(picture.data.buffer)}, known = [];
   const colours = {ofShare: palette.shares.map(colour => packed(channels(colour))),
-    ofPath: path => known.get(path) ?? known.set(path, packed(shade(path.share, path.region))).get(path)};
-  const height = Math.round((view.rowHeight - view.gap) * ratio);
-  rows.forEach((row, index) => paintRow(image, row, Math.round(index * view.rowHeight * ratio), height, view, colours));
+    ofName: ({share, variant}) => known[variant] ??= packed(shade(share, variant))};
+  const height = Math.round((view.rowHeight - view.gap) * ratio), columns = rows.map(row => columnsOf(row, view, image.width));
+  rows.forEach((row, index) => paintRow(image, row, columns[index], Math.round(index * view.rowHeight * ratio), height, colours));
   context.putImageData(picture, view.left * ratio, view.top * ratio);
+  rows.forEach((row, index) => labelCalls(context, row, columns[index], view));
 }
 
 const shortened = (text, length) => text.length > length ? `${text.slice(0, length - 1)}…` : text;
 
 function labelRows(context, rows, view) {
-  const every = Math.ceil(14 / view.rowHeight);
-  rows.forEach((row, number) => {
-    if (number % every === 0 || (number === view.row && every === 1))
-      write(context, number === view.row ? palette.text : palette.faint, shortened(placeName(row), 20), view.left - 10, view.y(number), "right");
-    for (let index = sliceAt(row, view.from); every === 1 && index < row.count && row.starts[index] < view.to; index++) {
-      const left = view.x(Math.max(view.from, row.starts[index])), right = view.x(Math.min(view.to, row.starts[index + 1]));
-      if (right - left >= 44 && row.path(index).parent && !row.mix(index)) writeInside(context, row.path(index).name, left, view.y(number), right - left);
-    }
-  });
+  for (let number = 0; number < rows.length; number += Math.ceil(14 / view.rowHeight))
+    write(context, number === view.row ? palette.text : palette.faint, shortened(placeName(rows[number]), 20), view.left - 10, view.y(number), "right");
   paint(context, palette.accent, view.left - 6, view.top + view.row * view.rowHeight, 3, Math.max(2, view.rowHeight - view.gap));
 }
 
 function drawTimeAxis(context, view) {
   const step = roundStep((view.to - view.from) * 110 / view.width);
   const decimals = clamp(9 - Math.floor(Math.log10(step) + 1e-6), 0, 9);
-  for (let time = Math.ceil(view.from / step) * step; time <= view.to; time += step) {
-    paint(context, palette.faint, Math.round(view.x(time)), view.top - 5, 1, 4);
-    if (view.x(time) < view.left + view.width - 40) write(context, palette.faint, `${(time / 1e9).toFixed(decimals)} s`, view.x(time), 9, "center");
+  for (let tick = Math.ceil(view.from / step), count = 0; tick * step <= view.to && count < view.width; tick++, count++) {
+    const x = view.x(tick * step);
+    paint(context, palette.faint, Math.round(x), view.top - 5, 1, 4);
+    if (x < view.left + view.width - 40) write(context, palette.faint, `${(tick * step / 1e9).toFixed(decimals)} s`, x, 9, "center");
   }
 }
 
-/** Of messages or launches. Gives how many are in sight, and how many of them were drawn. */
-function drawArrows(context, messages, view, colour) {
-  const MOST_DRAWN = 120;
-  const inSight = messages.filter(([, sent, , length]) => sent <= view.to && sent + length >= view.from);
-  context.strokeStyle = context.fillStyle = colour;
+const arrowsInSight = (arrows, view) =>
+  arrows.filter(({sent, received}) => Math.min(sent, received) <= view.to && Math.max(sent, received) >= view.from);
+
+/** `count` members of a list, evenly spaced. */
+const spaced = (list, count) => list.length <= count ? list : Array.from({length: count}, (_, index) => list[Math.floor(index * list.length / count)]);
+
+/** Those that are drawn. Each pair of rows gets the same number, and passes on what it does not need. */
+function fairArrows(arrows) {
+  const pairs = new Map();
+  for (const arrow of arrows) {
+    const key = arrow.from.index * 65536 + arrow.to.index;
+    (pairs.get(key) ?? pairs.set(key, []).get(key)).push(arrow);
+  }
+  let left = MOST_ARROWS_DRAWN;
+  if (pairs.size > left) return spaced([...pairs.values()], left).map((list, index) => list[index * 61 % list.length]);
+  return [...pairs.values()].sort((first, second) => first.length - second.length).flatMap((list, index) => {
+    const some = spaced(list, Math.floor(left / (pairs.size - index)));
+    left -= some.length;
+    return some;
+  });
+}
+
+const arrowLine = ({from, to, sent, received}, view) => [view.x(sent), view.y(from.index), view.x(received), view.y(to.index)];
+
+function distanceToArrow(arrow, view, x, y) {
+  const [fromX, fromY, toX, toY] = arrowLine(arrow, view), [wide, tall] = [toX - fromX, toY - fromY];
+  const along = clamp(((x - fromX) * wide + (y - fromY) * tall) / (wide ** 2 + tall ** 2 || 1), 0, 1);
+  return Math.hypot(fromX + along * wide - x, fromY + along * tall - y);
+}
+
+function drawArrows(context, arrows, view) {
   context.lineWidth = 1;
-  context.globalAlpha = inSight.length > 60 ? 0.4 : 0.8;
-  for (let at = 0; at < inSight.length; at += Math.max(1, inSight.length / MOST_DRAWN)) {
-    const [sender, sent, receiver, length] = inSight[Math.floor(at)];
-    const [fromX, fromY, toX, toY] = [view.x(sent), view.y(sender), view.x(sent + length), view.y(receiver)];
-    const angle = Math.atan2(toY - fromY, toX - fromX);
+  context.globalAlpha = arrows.length > 60 ? 0.4 : 0.8;
+  for (const arrow of arrows) {
+    const [fromX, fromY, toX, toY] = arrowLine(arrow, view), angle = Math.atan2(toY - fromY, toX - fromX);
+    context.strokeStyle = context.fillStyle = arrow.isLaunch ? palette.accent : palette.text;
     context.beginPath();
     context.moveTo(fromX, fromY);
     context.lineTo(toX, toY);
@@ -115,41 +145,45 @@ function drawArrows(context, messages, view, colour) {
     context.fill();
   }
   context.globalAlpha = 1;
-  return [inSight.length, Math.min(MOST_DRAWN, inSight.length)];
 }
 
-function drawWaits(context, waits, view) {
-  for (const {row, start, end} of waits) {
-    if (start > view.to || end < view.from) continue;
-    const left = view.x(Math.max(start, view.from)), thick = Math.max(1, Math.round(view.rowHeight / 7));
-    paint(context, palette.poor, left, view.top + (row + 1) * view.rowHeight - view.gap - thick, Math.max(1, view.x(Math.min(end, view.to)) - left), thick);
-  }
+const spansInSight = (spans, view) => spans.filter(({start, end}) => start <= view.to && end >= view.from);
+
+/** [x, width] of the part of a span that is in sight. */
+function spanOnScreen({start, end}, view) {
+  const left = view.x(Math.max(start, view.from));
+  return [left, view.x(Math.min(end, view.to)) - left];
 }
 
-function drawCriticalPath(context, segments, view) {
-  const x = time => view.x(clamp(time, view.from - 1, view.to + 1));
-  const inSight = segments.filter(({start, end}) => start <= view.to && end >= view.from);
+/** Each at its true width, so that many short ones do not look like a long one. */
+function drawSpans(context, colour, spans, view, y, height) {
   context.beginPath();
-  for (const {row, start, end} of inSight) {
-    const y = view.top + row * view.rowHeight + 1.5;
-    if (inSight.length > 40) context.moveTo(x(start), y); // so many steps between rows would hide them
-    else context.lineTo(x(start), y);
-    context.lineTo(x(end), y);
+  for (const span of spansInSight(spans, view)) {
+    const [x, width] = spanOnScreen(span, view);
+    context.rect(x, y, width, height);
   }
-  context.strokeStyle = palette.critical;
-  context.lineWidth = Math.min(3, view.rowHeight / 2);
-  context.stroke();
+  context.fillStyle = colour;
+  context.fill();
 }
 
-/** The call stacks of one row: boxes of {path, from, to}, where neighbouring slices with the same callers share theirs. */
-function stackBoxes(row, view, mostDepth) {
-  const boxes = [], open = [];
-  for (let index = sliceAt(row, view.from); index < row.count && row.starts[index] < view.to; index++) {
-    for (let path = row.path(index); path.parent; path = path.parent) {
-      const box = open[path.depth];
-      if (box?.path === path && box.to === row.starts[index]) box.to = row.starts[index + 1];
-      else if (path.depth < mostDepth) boxes.push(open[path.depth] = {path, from: row.starts[index], to: row.starts[index + 1]});
-    }
+function drawWaits(context, rows, view) {
+  const thick = Math.max(1, Math.round(view.rowHeight / 7));
+  for (const row of rows) drawSpans(context, palette.poor, row.waits, view, view.top + (row.index + 1) * view.rowHeight - view.gap - thick, thick);
+}
+
+function drawCriticalPath(context, rows, {pieces, joined}, view) {
+  const thick = Math.min(3, view.rowHeight / 2), y = row => view.top + row.index * view.rowHeight;
+  for (const row of rows) drawSpans(context, palette.critical, row.critical, view, y(row), thick);
+  drawSpans(context, palette.critical, joined, view, view.top - 7, 3);
+  const inSight = spansInSight(pieces, view);
+  if (inSight.length > 60) return; // so many steps between rows would hide them
+  context.beginPath();
+  for (const {row, start, previous} of inSight.filter(piece => piece.previous && piece.previous.row !== piece.row)) {
+    context.moveTo(view.x(previous.end), y(previous.row) + thick / 2);
+    context.lineTo(view.x(start), y(row) + thick / 2);
   }
-  return boxes;
+  Object.assign(context, {strokeStyle: palette.critical, lineWidth: 1});
+  context.setLineDash([2, 2]);
+  context.stroke();
+  context.setLineDash([]);
 }

@@ -1,6 +1,28 @@
 import pytest
 
+import browser
+from page import Page
 from reporting import build
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with browser.chromium() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="session")
+def firefox():
+    with browser.firefox() as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(request, work):
+    """In Chromium, unless the test is marked `in_both_browsers`. No script may fail."""
+    driver = request.getfixturevalue(getattr(request, "param", "chromium"))
+    yield Page(driver, work)
+    assert browser.errors(driver) == []
 
 
 @pytest.fixture(scope="session")

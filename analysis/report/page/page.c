@@ -1,14 +1,15 @@
 #include "page.h"
 
 #include "destination.h"
-#include "json_and_csv.h"
 #include "summary_view.h"
-#include "views.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TABLE_ROWS = 500, MOST_THREAD_ROWS = 8192, MATRIX_SIDE = 128, MOST_NAME_BYTES = 400 };
+enum { MATRIX_SIDE = 128, MOST_NAME_BYTES = 400 };
+
+/* The timeline gets what the other data leave of the first figure, and at least the second. */
+enum { DATA_BYTES = 6900000, LEAST_TIMELINE_BYTES = 1000000 };
 
 json_t *page_name(const char *name)
 {
@@ -25,58 +26,6 @@ enum share drawn_share(enum activity activity)
     return activity == ACTIVITY_TASK_STUB   ? SHARE_OPENMP
            : activity == ACTIVITY_UNCOUNTED ? SHARE_MEASUREMENT
                                             : share_of(activity);
-}
-
-/* A call path is given as its place in the tree. A row whose times are estimates ends in one more member. */
-static json_t *json_table(const struct view_table *table, const uint32_t *places, bool is_prose)
-{
-    static const char *const types[] = {
-        [CELL_TEXT] = "text",       [CELL_PATH] = "path",   [CELL_INDEX] = "index",     [CELL_COUNT] = "count",
-        [CELL_SECONDS] = "seconds", [CELL_BYTES] = "bytes", [CELL_PERCENT] = "percent", [CELL_NUMBER] = "number"};
-    json_t *columns = json_array(), *rows = json_array();
-    for (size_t row = 0; row < table->row_count; row++)
-        json_array_append_new(rows, json_array());
-    for (size_t i = 0; i < table->column_count; i++) {
-        const struct column *column = &table->columns[i];
-        bool is_file_name = column->type == CELL_PATH && strcmp(column->key, "file") == 0;
-        if (!is_prose && !is_shown(table, i))
-            continue;
-        json_array_append_new(columns, json_pack("{so so ss sb}", "key", json_clean_text(column->key), "title",
-                                                 json_clean_text(column->title), "type",
-                                                 types[is_file_name ? CELL_TEXT : column->type], "isEstimate",
-                                                 column->flags & ESTIMATED));
-        for (size_t row = 0; row < table->row_count; row++) {
-            const struct cell *cell = cell_at(table, row, i);
-            json_array_append_new(json_array_get(rows, row), cell->profile ? json_integer(places[(def_id)cell->number])
-                                                             : cell->text && !is_prose
-                                                                 ? page_name(cell->brief ? cell->brief : cell->text)
-                                                                 : json_cell(table, row, i, true));
-        }
-    }
-    for (size_t row = 0; row < table->row_count; row++)
-        if (cell_at(table, row, 0)->is_estimate)
-            json_array_append_new(json_array_get(rows, row), json_true());
-    return json_pack("{ss ss ss? so so sI}", "key", table->key, "title", table->title, "note", table->note, "columns",
-                     columns, "rows", rows, "rowsCut", (json_int_t)table->rows_cut);
-}
-
-static json_t *json_views(const struct profile *profile, const uint32_t *places)
-{
-    json_t *all = json_object();
-    for (size_t i = 0; i < LENGTH(views); i++) {
-        view_function *view = views[i].function;
-        if (view == summary_view || view == tree_view || view == callers_view)
-            continue;
-        struct tables tables = {0};
-        view(profile, &(struct view_options){0}, &tables);
-        json_t *list = json_array();
-        for (size_t k = 0; k < tables.count; k++) {
-            cut_table(tables.items[k], view == ranks_view || view == threads_view ? MOST_THREAD_ROWS : MOST_TABLE_ROWS);
-            json_array_append_new(list, json_table(tables.items[k], places, view == findings_view));
-        }
-        json_object_set_new(all, views[i].name, json_pack("{so ss?}", "tables", list, "missing", tables.missing));
-    }
-    return all;
 }
 
 /* In a large job, a cell stands for a block of ranks. */
@@ -127,13 +76,14 @@ static json_t *new_page_data(const struct profile *profile)
     json_t *tree = new_tree_data(profile, places), *shares = json_array();
     for (enum share share = 0; share < SHARE_COUNT; share++)
         json_array_append_new(shares, json_pack("{ss ss}", "key", share_keys[share], "word", share_words[share]));
-    json_t *data =
-        json_pack("{ss so so so so so so so so so}", "version", INSTR_VERSION, "status",
-                  json_clean_text(experiment_status(&profile->experiment)), "subtree",
-                  json_clean_text(profile->selection->subtree ? profile->selection->subtree : ""), "shares", shares,
-                  "figures", new_job_figures(profile), "layout", json_layout(profile), "tree", tree, "views",
-                  json_views(profile, places), "matrix", json_matrix(profile), "timeline", new_timeline_data(profile));
+    json_t *data = json_pack("{ss so so so so so so so so}", "version", INSTR_VERSION, "status",
+                             json_clean_text(experiment_status(&profile->experiment)), "subtree",
+                             json_clean_text(profile->selection->subtree ? profile->selection->subtree : ""), "shares",
+                             shares, "figures", new_job_figures(profile), "layout", json_layout(profile), "tree", tree,
+                             "views", new_table_data(profile, places), "matrix", json_matrix(profile));
     require_memory(data);
+    size_t room = (size_t)larger(LEAST_TIMELINE_BYTES, DATA_BYTES - (double)size_in_page(data));
+    json_object_set_new(data, "timeline", new_timeline_data(profile, room));
     return data;
 }
 
@@ -164,7 +114,7 @@ void write_page(const struct profile *profile, const char *name)
     const char *rest = put_until(file, page_template, "@STYLE@");
     fputs(page_style, file);
     rest = put_until(file, rest, "@DATA@");
-    json_dump_callback(data, put_data, file, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    json_dump_callback(data, put_data, file, PAGE_JSON_FORMAT);
     rest = put_until(file, rest, "@SCRIPTS@");
     fputs(page_scripts, file);
     fputs(rest, file);

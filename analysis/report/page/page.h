@@ -1,6 +1,7 @@
 /* The HTML page: share/report's files and one experiment's data, in one file. */
 #pragma once
 
+#include "packing.h"
 #include "profile.h"
 
 void write_page(const struct profile *profile, const char *file);
@@ -18,8 +19,14 @@ enum share drawn_share(enum activity activity);
  * kept. */
 json_t *new_tree_data(const struct profile *profile, uint32_t *places);
 
-/* {"missing": why} without a trace. */
-json_t *new_timeline_data(const struct profile *profile);
+/* Each view's tables. */
+json_t *new_table_data(const struct profile *profile, const uint32_t *places);
+
+/* The trace, in as much detail as fits `room` bytes. {"missing": why} without one. */
+json_t *new_timeline_data(const struct profile *profile, size_t room);
+
+/* The timeline's waits and critical path, packed. Null without instr-analyze. */
+json_t *new_analysis_data(const struct profile *profile);
 
 /* The files of share/report, which the build puts into the command. */
 extern const char page_template[], page_style[], page_scripts[];

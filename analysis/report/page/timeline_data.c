@@ -1,226 +1,174 @@
 #include "page.h"
 
+#include "arrows.h"
+#include "calls.h"
 #include "formatting.h"
-#include "slices.h"
-#include "walk.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-enum { MOST_ROWS = 256, MOST_SLICES = 200000, MOST_MESSAGES = 20000, MOST_PATHS = 10000, MIX_STEPS = 10 };
-
-struct kept_end {
-    struct message_end end;
-    uint32_t row;
-    int64_t time;
+enum {
+    MOST_ROWS = 256,
+    LEAST_CALLS = 64 * MOST_ROWS,
+    BYTES_A_CALL = 4,       /* at best */
+    ROOM_FOR_EACH_END = 25, /* an arrow's end takes about a fifth of that */
 };
 
-/* Messages, or launches, whose calls count as sends. */
-struct arrows {
-    ARRAY(struct kept_end) ends; /* those whose id has no bit of `thinning` */
-    uint64_t thinning, sends;
+struct row {
+    def_id location;
+    uint32_t rank;
+    bool is_stream;
+    uint64_t receives;
+    struct calls calls;
 };
 
 struct timeline {
     const struct definitions *definitions;
-    int64_t from, to;
-    size_t row_budget;
-
-    struct definitions paths; /* call paths of the trace's regions; 0 is idle time */
-    ARRAY(enum share) shares; /* by path */
-    json_t *rows;
-    int64_t resolution, last_time;
-
-    def_id location, path;
-    uint32_t unknown_depth; /* of visits beyond MOST_PATHS */
-    int64_t time;
-    struct slices slices;
-
+    ARRAY(struct row) rows;
+    ARRAY(struct call) stack;
+    enum share *shares;         /* by region, on a thread */
+    size_t weight, most_weight; /* of all rows' calls */
+    int64_t last_time;
     struct arrows messages, launches;
 };
 
-static void begin_row(void *data, def_id location)
+static struct row *last_row(const struct timeline *timeline)
 {
-    struct timeline *timeline = data;
-    timeline->location = location;
-    timeline->time = timeline->from;
-    timeline->slices =
-        (struct slices){.budget = timeline->row_budget, .expected_length = timeline->to - timeline->from};
+    return &timeline->rows.items[timeline->rows.count - 1];
 }
 
-static void advance(struct timeline *timeline, int64_t time)
+static void begin_row(void *data, def_id id)
 {
-    slices_add(&timeline->slices, time - timeline->time, timeline->path, timeline->shares.items[timeline->path]);
-    timeline->time = time;
+    struct timeline *timeline = data;
+    const struct location_def *location = location_at(timeline->definitions, id);
+    PUSH(&timeline->rows, (struct row){id, process_at(timeline->definitions, location->process)->rank,
+                                       .is_stream = location->type == LOCATION_STREAM});
+}
+
+/* The largest row always gives way, so a busy thread takes no detail from a quiet one. */
+static void fit_rows(struct timeline *timeline)
+{
+    for (bool can_shrink = true; can_shrink && timeline->weight > timeline->most_weight;) {
+        struct calls *largest = &timeline->rows.items[0].calls;
+        for (struct row *row = timeline->rows.items; row <= last_row(timeline); row++)
+            largest = calls_weight(&row->calls) > calls_weight(largest) ? &row->calls : largest;
+        timeline->weight -= calls_weight(largest);
+        can_shrink = calls_coarsen(largest);
+        timeline->weight += calls_weight(largest);
+    }
 }
 
 /* On a device's stream, a kernel is drawn as computation and a copy as I/O. */
 static enum share share_in(const struct timeline *timeline, def_id region)
 {
-    if (location_at(timeline->definitions, timeline->location)->type != LOCATION_STREAM)
-        return drawn_share(class_of(timeline->definitions, region).activity);
+    if (!last_row(timeline)->is_stream)
+        return timeline->shares[region];
     return device_activity_of(timeline->definitions, region) == DEVICE_COPIES ? SHARE_IO : SHARE_COMPUTATION;
 }
 
 static void enter(void *data, int64_t time, def_id region)
 {
     struct timeline *timeline = data;
-    advance(timeline, time);
-    def_id path = timeline->unknown_depth
-                      ? MOST_PATHS
-                      : define(&timeline->paths, KIND_CALLPATH, &(struct callpath_def){timeline->path, region, NO_ID});
-    if (path >= MOST_PATHS) {
-        timeline->unknown_depth++;
-        return;
-    }
-    if (path == timeline->shares.count)
-        PUSH(&timeline->shares, share_in(timeline, region));
-    timeline->path = path;
+    struct call call = {time, .region = region, .depth = timeline->stack.count, .share = share_in(timeline, region)};
+    PUSH(&timeline->stack, call);
 }
 
 static void leave(void *data, int64_t time, uint64_t copied_bytes)
 {
     (void)copied_bytes;
     struct timeline *timeline = data;
-    advance(timeline, time);
-    if (timeline->unknown_depth)
-        timeline->unknown_depth--;
-    else
-        timeline->path = callpath_at(&timeline->paths, timeline->path)->parent;
-}
-
-/* Thinning goes by id, so a message keeps both ends or none. */
-static void keep_end(struct arrows *arrows, size_t row, int64_t time, const struct message_end *end)
-{
-    arrows->sends += end->is_send;
-    if (end->id & arrows->thinning)
-        return;
-    PUSH(&arrows->ends, (struct kept_end){*end, (uint32_t)row, time});
-    if (arrows->ends.count <= (size_t)2 * MOST_MESSAGES)
-        return;
-    arrows->thinning = 2 * arrows->thinning + 1;
-    size_t kept = 0;
-    for (size_t i = 0; i < arrows->ends.count; i++)
-        if (!(arrows->ends.items[i].end.id & arrows->thinning))
-            arrows->ends.items[kept++] = arrows->ends.items[i];
-    arrows->ends.count = kept;
+    struct calls *calls = &last_row(timeline)->calls;
+    struct call call = timeline->stack.items[--timeline->stack.count];
+    call.end = time;
+    timeline->last_time = time > timeline->last_time ? time : timeline->last_time;
+    timeline->weight -= calls_weight(calls);
+    calls_add(calls, call);
+    timeline->weight += calls_weight(calls);
+    fit_rows(timeline);
 }
 
 static void keep_message(void *data, int64_t time, const struct message_end *end)
 {
     struct timeline *timeline = data;
-    keep_end(&timeline->messages, json_array_size(timeline->rows), time, end);
+    last_row(timeline)->receives += !end->is_send;
+    arrows_add(&timeline->messages, (uint32_t)timeline->rows.count - 1, last_row(timeline)->rank, time, end);
 }
 
 static void keep_launch(void *data, int64_t time, const struct launch_end *end)
 {
     struct timeline *timeline = data;
-    keep_end(&timeline->launches, json_array_size(timeline->rows), time,
-             &(struct message_end){.id = end->id, .is_send = end->is_call});
+    uint32_t rank = last_row(timeline)->rank;
+    arrows_add(&timeline->launches, (uint32_t)timeline->rows.count - 1, rank, time,
+               &(struct message_end){.id = end->id, .peer = rank, .is_send = end->is_call});
 }
 
-/* 0 for an exact slice. Else 1 more than a number whose digits are the tenths of each share but the first. */
-static json_int_t mix_of(const struct slice *slice)
+static json_t *json_row(const struct timeline *timeline, const struct row *row)
 {
-    json_int_t mix = 0;
-    double later = 0;
-    for (long share = SHARE_COUNT - 1, tenths_so_far = 0; slice->is_mixed && share > 0; share--) {
-        later += slice->shares[share];
-        long tenths = lround(smaller(1, later / (double)slice->length) * MIX_STEPS);
-        mix = mix * (MIX_STEPS + 1) + tenths - tenths_so_far;
-        tenths_so_far = tenths;
+    const struct location_def *location = location_at(timeline->definitions, row->location);
+    return json_pack("{sI sI so* sI sI}", "rank", (json_int_t)row->rank, "thread", (json_int_t)location->thread,
+                     "stream", row->is_stream ? page_name(string_at(timeline->definitions, location->name)) : NULL,
+                     "receives", (json_int_t)row->receives, "quantum",
+                     (json_int_t)(row->calls.merged_count ? row->calls.quantum : 0));
+}
+
+static json_t *json_calls(const struct timeline *timeline)
+{
+    struct packed_calls packed = {.name_of = NEW(uint32_t, count_of(timeline->definitions, KIND_REGION))};
+    json_t *rows = json_array(), *names = json_array();
+    for (size_t i = 0; i < timeline->rows.count; i++) {
+        json_array_append_new(rows, json_row(timeline, &timeline->rows.items[i]));
+        calls_pack(&timeline->rows.items[i].calls, &packed);
     }
-    return slice->is_mixed + mix;
-}
-
-static void end_row(void *data)
-{
-    struct timeline *timeline = data;
-    slices_finish(&timeline->slices);
-    json_t *numbers = json_array();
-    for (size_t i = 0; i < timeline->slices.done.count; i++) {
-        const struct slice *slice = &timeline->slices.done.items[i];
-        json_array_append_new(numbers, json_integer(slice->length));
-        json_array_append_new(numbers, json_integer(slice->path));
-        json_array_append_new(numbers, json_integer(mix_of(slice)));
+    for (size_t i = 0; i < packed.names.count; i++) {
+        const char *name = short_name(region_label(timeline->definitions, packed.names.items[i].region));
+        json_array_append_new(names, json_pack("[oi]", page_name(name), (int)packed.names.items[i].share));
     }
-    const struct location_def *location = location_at(timeline->definitions, timeline->location);
-    json_array_append_new(
-        timeline->rows,
-        json_pack("{sI sI so* so}", "rank", (json_int_t)process_at(timeline->definitions, location->process)->rank,
-                  "thread", (json_int_t)location->thread, "stream",
-                  location->type == LOCATION_STREAM ? page_name(string_at(timeline->definitions, location->name))
-                                                    : NULL,
-                  "slices", numbers));
-    if (timeline->slices.quantum > timeline->resolution)
-        timeline->resolution = timeline->slices.quantum;
-    if (timeline->time > timeline->last_time)
-        timeline->last_time = timeline->time;
-    slices_free(&timeline->slices);
+    FREE_ALL(packed.name_of, packed.names.items);
+    return json_pack("{so so so so so}", "rows", rows, "names", pack_json(names), "shapes",
+                     pack_numbers(&packed.shapes), "times", pack_numbers(&packed.times), "mixes",
+                     pack_numbers(&packed.mixes));
 }
 
-static int by_id_sends_first(const void *left, const void *right)
+/* Only deflating tells how much room the calls take. */
+static json_t *json_calls_within(struct timeline *timeline, double room)
 {
-    const struct message_end *first = left, *second = right;
-    return first->id != second->id ? COMPARE(first->id, second->id) : second->is_send - first->is_send;
-}
-
-static json_t *json_arrows(struct arrows *arrows)
-{
-    json_t *messages = json_array();
-    struct kept_end *ends = arrows->ends.items;
-    if (ends)
-        qsort(ends, arrows->ends.count, sizeof *ends, by_id_sends_first);
-    for (size_t i = 1; ends && i < arrows->ends.count; i++) {
-        const struct kept_end *send = &ends[i - 1], *receive = &ends[i];
-        if (send->end.id == receive->end.id)
-            json_array_append_new(
-                messages, json_pack("[IIIII]", (json_int_t)send->row, (json_int_t)send->time, (json_int_t)receive->row,
-                                    (json_int_t)(receive->time - send->time), (json_int_t)send->end.bytes));
+    for (;;) {
+        json_t *calls = json_calls(timeline);
+        double part_that_fits = room / (double)size_in_page(calls);
+        if (part_that_fits >= 1 || timeline->most_weight <= LEAST_CALLS)
+            return calls;
+        json_decref(calls);
+        double weight = smaller((double)timeline->weight, (double)timeline->most_weight);
+        timeline->most_weight = (size_t)larger(LEAST_CALLS, 0.93 * part_that_fits * weight);
+        fit_rows(timeline);
     }
-    return messages;
 }
 
-static void add_paths(const struct timeline *timeline, json_t *data)
+static json_t *json_timeline(struct trace *trace, const struct profile *profile, size_t room)
 {
-    json_t *paths = json_array(), *names = json_object();
-    for (def_id id = 1; id < timeline->shares.count; id++) {
-        const struct callpath_def *path = callpath_at(&timeline->paths, id);
-        json_array_append_new(paths, json_pack("[IIi]", (json_int_t)path->parent, (json_int_t)path->region,
-                                               (int)timeline->shares.items[id]));
-        const char *name = region_label(timeline->definitions, path->region);
-        json_object_set_new(names, text_of("%u", path->region), page_name(short_name(name)));
-    }
-    json_object_set_new(data, "paths", paths);
-    json_object_set_new(data, "names", names);
+    const struct selection *selection = profile->selection;
+    uint32_t regions = count_of(&trace->definitions, KIND_REGION);
+    struct timeline timeline = {&trace->definitions, .shares = NEW(enum share, regions),
+                                .most_weight = room / BYTES_A_CALL, .messages.most_ends = room / ROOM_FOR_EACH_END,
+                                .launches.most_ends = room / ROOM_FOR_EACH_END};
+    for (def_id region = 0; region < regions; region++)
+        timeline.shares[region] = drawn_share(class_of(&trace->definitions, region).activity);
+    struct walk_result walked =
+        walk_trace(trace, selection,
+                   &(struct walker){&timeline, begin_row, enter, leave, keep_message, keep_launch, MOST_ROWS, true});
+    double to =
+        selection->to > 0 ? smaller((double)timeline.last_time, selection->to * 1e9) : (double)timeline.last_time;
+    json_t *data = json_pack("{sI sI sI ss? so so so}", "from", (json_int_t)(selection->from * 1e9), "to",
+                             (json_int_t)to, "allRows", (json_int_t)walked.selected, "damage", walked.damage,
+                             "messages", arrows_pack(&timeline.messages), "launches", arrows_pack(&timeline.launches),
+                             "analysis", new_analysis_data(profile));
+    json_object_set_new(
+        data, "calls",
+        json_calls_within(&timeline, larger((double)room / 4, (double)room - (double)size_in_page(data))));
+    for (size_t i = 0; i < timeline.rows.count; i++)
+        calls_free(&timeline.rows.items[i].calls);
+    FREE_ALL(timeline.rows.items, timeline.stack.items, timeline.shares);
+    return data;
 }
 
-/* Times become whole nanoseconds, as the page's real numbers have few digits. */
-static json_t *new_spans(const json_t *list)
-{
-    json_t *spans = json_array();
-    FOR_LIST(item, list) {
-        json_t *span = json_copy((json_t *)item);
-        for (const char *const *key = (const char *[]){"start", "end", NULL}; *key; key++)
-            json_object_set_new(span, *key, json_integer(llround(number_in(item, *key) * 1e9)));
-        json_array_append_new(spans, span);
-    }
-    return spans;
-}
-
-static void add_waits(const json_t *analysis, json_t *data)
-{
-    json_object_set_new(data, "waits", new_spans(json_object_get(analysis, "waits")));
-    json_object_set_new(data, "criticalPath",
-                        new_spans(json_object_get(json_object_get(analysis, "critical_path"), "segments")));
-    json_t *titles = json_object(), *pattern;
-    const char *name;
-    json_object_foreach(json_object_get(analysis, "patterns"), name, pattern)
-        json_object_set(titles, name, json_object_get(pattern, "title"));
-    json_object_set_new(data, "waitTitles", titles);
-}
-
-json_t *new_timeline_data(const struct profile *profile)
+json_t *new_timeline_data(const struct profile *profile, size_t room)
 {
     struct trace trace;
     struct problem problem;
@@ -230,35 +178,9 @@ json_t *new_timeline_data(const struct profile *profile)
                          "directory.");
     if (!trace_open(&trace, profile->source, &problem))
         return json_pack("{so}", "missing", json_clean_text(problem.text));
-    const struct selection *selection = profile->selection;
-    require_window(&trace, selection);
+    require_window(&trace, profile->selection);
     trace_add_streams(&trace);
-    uint32_t rows = profile->thread_count;
-    for (size_t i = 0; i < profile->devices.count; i++)
-        rows += profile->devices.items[i].stream_count;
-    double length = (double)trace_nanoseconds(&trace, trace.length);
-    struct timeline timeline = {.definitions = &trace.definitions,
-                                .from = (int64_t)(selection->from * 1e9),
-                                .to = (int64_t)(selection->to > 0 ? smaller(length, selection->to * 1e9) : length),
-                                .row_budget = MOST_SLICES / (rows < MOST_ROWS ? rows : MOST_ROWS),
-                                .rows = json_array()};
-    define(&timeline.paths, KIND_CALLPATH, &(struct callpath_def){NO_ID, NO_ID, NO_ID});
-    PUSH(&timeline.shares, SHARE_IDLE);
-    struct walk_result walked =
-        walk_trace(&trace, selection,
-                   &(struct walker){&timeline, begin_row, enter, leave, keep_message, keep_launch, end_row, MOST_ROWS});
-    json_t *data = json_pack(
-        "{sI sI sI so so sI sI sI ss?}", "from", (json_int_t)timeline.from, "to", (json_int_t)timeline.last_time,
-        "resolution", (json_int_t)timeline.resolution, "rows", timeline.rows, "messages",
-        json_arrows(&timeline.messages), "sends", (json_int_t)timeline.messages.sends, "thinning",
-        (json_int_t)timeline.messages.thinning + 1, "threads", (json_int_t)walked.selected, "damage", walked.damage);
-    json_object_update_new(data, json_pack("{so sI}", "launches", json_arrows(&timeline.launches), "launchThinning",
-                                           (json_int_t)timeline.launches.thinning + 1));
-    add_paths(&timeline, data);
-    add_waits(profile->analysis, data);
-    definitions_free(&timeline.paths);
-    free(timeline.shares.items);
-    FREE_ALL(timeline.messages.ends.items, timeline.launches.ends.items);
+    json_t *data = json_timeline(&trace, profile, room);
     trace_close(&trace);
     return data;
 }
