@@ -38,6 +38,7 @@ if(INSTR_TESTS)
     add_subdirectory(tests/bench)
     add_subdirectory(tests/unit)
     add_subdirectory(tests/fuzz)
+    add_subdirectory(tests/hot_loops)
 endif()
 
 print_summary()

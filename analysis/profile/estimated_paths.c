@@ -206,10 +206,12 @@ static double *new_totals(struct profile *profile, struct estimates *estimates)
             totals[cell.estimate] += sample_seconds(&sample);
             if (threads[cell.location])
                 PUSH(&profile->samples, sample);
-        } else if (threads[cell.location]) {
-            profile->line_samples[cell.estimate].seconds += sample_cpu_seconds(&sample);
-            profile->line_samples[cell.estimate].hits += sample.amounts[AMOUNT_HITS];
+            continue;
         }
+        struct line_samples *line = &profile->line_samples[cell.estimate];
+        line->job_seconds += sample_cpu_seconds(&sample);
+        line->seconds += threads[cell.location] ? sample_cpu_seconds(&sample) : 0;
+        line->hits += threads[cell.location] ? sample.amounts[AMOUNT_HITS] : 0;
     }
     for (size_t i = estimates->entries.count; i--;)
         if (estimates->entries.items[i].parent != NO_ID)

@@ -117,6 +117,7 @@ struct sample {
 
 struct line_samples {
     double seconds, hits;
+    double job_seconds; /* on all ranks, selected or not */
 };
 
 static inline double sample_seconds(const struct sample *sample)

@@ -11,6 +11,7 @@ function(fuzz_target name)
     target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
 endfunction()
 
+fuzz_target(code analysis_profile)
 fuzz_target(cubex analysis_score)
 fuzz_target(events analysis_trace instr::otf2)
 fuzz_target(filter filter)

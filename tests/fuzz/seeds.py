@@ -41,10 +41,21 @@ def event_files():
         yield pathlib.Path("experiment/traces/0.evt").read_bytes()
 
 
+def machine_code():
+    """A sum of maths calls on x86-64 and a sum of products on aarch64, with a sample at every fourth byte."""
+    for machine, call_end, code in ((62, 10, "f20f1004c7e800000000f20f58c84883c0014839f075e9c3"),
+                                    (183, 0, "0184 40fc 2284 40fc 2000 421f 4204 00f1 81ff ff54 c003 5fd6")):
+        strings = [b"/app", b"dot", b"GNU C17 12.2.0 -O2 -fsanitize=address", bytes.fromhex(code), b"/a.c", b"exp"]
+        offsets = range(0, len(strings[3]), 4)
+        yield b"".join([bytes([1, len(strings)]), *(bytes([len(each)]) + each + b"\0" for each in strings),
+                        bytes([1, 0, 1, 2, 3, machine | 128, machine >> 7, 64, 1, 0, 7, 4, 1, call_end, 5, len(offsets)]),
+                        *(bytes([offset, 0, 1, 2, 100]) for offset in offsets)])
+
+
 def main():
     seeds = {"filter": [FILTER.encode()], "run": [json.dumps(RUN).encode()], "cubex": profiles(),
              "snapshot": [each.read_bytes() for each in sorted(DATA.glob("*/snapshots/*.snapshot"))],
-             "events": event_files()}
+             "events": event_files(), "code": machine_code()}
     for target, contents in seeds.items():
         folder = pathlib.Path("corpus", target)
         folder.mkdir(parents=True, exist_ok=True)

@@ -25,8 +25,8 @@ void find_shared_cpus(struct search *search)
                 "and each is without a CPU for %s.",
                 rank->host, counted(resource_of(rank, "launcher_cpus"), "CPU"), cpus, sharing.first->number,
                 rank->number, seconds_text(sharing.lost_seconds)),
-        "Give each rank as many CPUs as it has threads: mpirun --map-by slot:PE=N, or srun -c N. Then check "
-        "OMP_PLACES and OMP_PROC_BIND.",
+        "Give each rank as many CPUs as it has threads: mpirun --map-by slot:PE=N, or srun -c N. If it has "
+        "them, let OMP_PLACES name them all: OMP_PLACES=cores OMP_PROC_BIND=spread.",
         .rank = rank};
     if (report(search, finding))
         search->seconds_without_cpu = sharing.lost_seconds;

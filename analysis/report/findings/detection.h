@@ -115,4 +115,6 @@ void find_pool_imbalance(struct search *search);
 void find_serial_code(struct search *search);
 void find_rank_imbalance(struct search *search);
 void find_communication(struct search *search);
+void find_unoptimised_builds(struct search *search);
+void find_scalar_loops(struct search *search);
 void find_dominant_code(struct search *search);

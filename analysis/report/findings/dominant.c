@@ -1,5 +1,5 @@
 /* Where to look in a run that has no serious flaw. */
-#include "detection.h"
+#include "code_findings.h"
 
 #include "cpus.h"
 #include "sampled_time.h"
@@ -7,8 +7,12 @@
 
 #include <string.h>
 
-static const char advice[] = "That is no flaw in itself, but tuning pays here first. Check its algorithm, its memory "
-                             "access and whether the compiler vectorises it.";
+static const char *native_advice(const struct search *search, def_id path)
+{
+    const char *of_loop = loop_advice(search, path);
+    return text_of("That is no flaw in itself, but tuning pays here first. %s",
+                   of_loop ? of_loop : "Call it less often, or find an algorithm that does less work.");
+}
 
 static const char python_advice[] =
     "That is no flaw in itself, but tuning pays here first. The interpreter does this work step by step: give it to "
@@ -17,8 +21,9 @@ static const char python_advice[] =
 static const char python_call_advice[] =
     "The time is in a library. Call it less often or on less data, or use a faster version of it.";
 
-static const char *advice_for(const struct profile *profile, const struct function *function)
+static const char *advice_for(const struct search *search, const struct function *function)
 {
+    const struct profile *profile = search->profile;
     double cpu_seconds = 0;
     FOR_RANKS(rank, profile)
         cpu_seconds += cpu_seconds_of(rank);
@@ -29,7 +34,7 @@ static const char *advice_for(const struct profile *profile, const struct functi
     if (is_in_python(profile, function->hottest_path))
         return function->is_users && function->is_interpreted ? python_advice : python_call_advice;
     return function->is_users
-               ? advice
+               ? native_advice(search, function->hottest_path)
                : "It is a library's. Call it less often or on less data, or link a faster version of it.";
 }
 
@@ -63,7 +68,7 @@ static struct spot hottest_of(const struct profile *profile, enum spot_list list
 static struct finding sampled_function(const struct profile *profile, struct sampled_list list, const char *function,
                                        double *cpu_seconds)
 {
-    struct finding finding = {.advice = advice};
+    struct finding finding = {0};
     double most = 0;
     *cpu_seconds = 0;
     for (const struct sampled *sampled = list.items; sampled < list.items + list.count; sampled++) {
@@ -163,7 +168,10 @@ static bool find_in_samples(struct search *search)
     finding.evidence =
         text_of("%s of all samples, %s, fall there%s%s", percent_text(ratio(hottest.seconds, sampled_seconds(profile))),
                 count_text(hottest.hits), code ? ": " : ".", code ? code : "");
-    return is_worth_a_hint(search, finding.path) && report(search, finding);
+    if (!is_worth_a_hint(search, finding.path))
+        return false;
+    finding.advice = native_advice(search, finding.path);
+    return report(search, finding);
 }
 
 static const char *calls_text(const struct profile *profile, const struct function *function)
@@ -199,7 +207,7 @@ static void find_in_profile(struct search *search)
                text_of("It takes %s of all computation%s.",
                        percent_text(smaller(1, ratio(seconds_on_cpu(top), profile->shares[SHARE_COMPUTATION]))),
                        calls_text(profile, top)),
-               advice_for(profile, top), .rank = NULL});
+               advice_for(search, top), .rank = NULL});
 }
 
 void find_dominant_code(struct search *search)

@@ -33,6 +33,8 @@ static void (*const detectors[])(struct search *) = {
     find_rank_imbalance,
     find_communication,
     find_sleep,
+    find_unoptimised_builds,
+    find_scalar_loops,
     find_dominant_code,
 };
 
@@ -42,6 +44,19 @@ static int by_falling_cost(const void *left, const void *right)
     if (first->seconds != second->seconds)
         return first->seconds < second->seconds ? 1 : -1;
     return COMPARE(first->path, second->path);
+}
+
+/* The cost of such a flaw was measured, and what vectors would win is a guess. */
+static void put_parallel_flaws_first(struct findings *found)
+{
+    for (struct finding *next = found->items; next < found->items + found->count; next++) {
+        for (struct finding *flaw = next;
+             flaw > found->items && flaw->kind <= FINDING_SHARED_CPUS && flaw[-1].kind >= FINDING_SCALAR_LOOP; flaw--) {
+            struct finding hint = flaw[-1];
+            flaw[-1] = *flaw;
+            *flaw = hint;
+        }
+    }
 }
 
 /* Both have the same paths. */
@@ -76,7 +91,9 @@ struct findings find_all(const struct profile *selected)
     for (size_t i = 0; i < search.found.count; i++)
         if (is_selected(selected, &found.items[i]))
             found.items[found.count++] = found.items[i];
-    if (found.items)
+    if (found.items) {
         qsort(keep(found.items), found.count, sizeof *found.items, by_falling_cost);
+        put_parallel_flaws_first(&found);
+    }
     return found;
 }

@@ -7,7 +7,8 @@
 #define HIDDEN_WAITS (GAP(MPI) | HELPERS)
 
 /* (name, key in JSON, the view that holds the evidence, the gaps that would make it false). Those up to SLOW_NODE are
- * imbalance among ranks, those up to COMMUNICATION concern parallel work, and the last two are hints, not flaws. */
+ * imbalance among ranks, those up to COMMUNICATION concern parallel work, and those from DOMINANT_FUNCTION are hints,
+ * not flaws. */
 #define FINDING_KINDS(ROW)                                             \
     ROW(RANK_IMBALANCE, "rank_imbalance", "ranks", GAP(MPI))           \
     ROW(SLOW_RANK, "slow_rank", "ranks", GAP(MPI))                     \
@@ -36,8 +37,11 @@
     ROW(BLOCKED, "blocked", "tree", HIDDEN_WAITS)                      \
     ROW(SLOWDOWN, "slowdown", "history", 0)                            \
     ROW(MEMORY_GROWTH, "memory_growth", "history", 0)                  \
+    ROW(UNOPTIMISED_BUILD, "unoptimised_build", "lines", 0)            \
     ROW(DOMINANT_FUNCTION, "dominant_function", "lines", HIDDEN_WAITS) \
-    ROW(DOMINANT_LINE, "dominant_line", "lines", HIDDEN_WAITS)
+    ROW(DOMINANT_LINE, "dominant_line", "lines", HIDDEN_WAITS)         \
+    ROW(SCALAR_LOOP, "scalar_loop", "lines", 0)                        \
+    ROW(NARROW_VECTORS, "unoptimised_build", "lines", 0)
 
 #define FINDING_ID(name, key, view, gaps) FINDING_##name,
 enum finding_kind { FINDING_KINDS(FINDING_ID) };
@@ -60,5 +64,6 @@ struct findings {
     double run_seconds; /* of the whole job */
 };
 
-/* The costliest first. They last until the command ends. A selection leaves some out, and changes none. */
+/* The costliest first, but flaws of parallel work before hints on vectors. They last until the command ends. A
+ * selection leaves some out, and changes none. */
 struct findings find_all(const struct profile *profile);

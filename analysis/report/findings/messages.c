@@ -178,8 +178,8 @@ static void use_measured_waits(const struct search *search, const double *second
         finding->title = text_of("%s in %s", transfers > finding->seconds / 2 ? "Slow transfers" : "Waiting",
                                  profile->paths[finding->path].brief);
         finding->evidence = text_of("%s.%s", split, parts_text(profile, finding->path, seconds));
-        finding->advice = "Send less, or overlap transfers with work by non-blocking calls. Check that each rank has "
-                          "a CPU, and that MPI uses the fast network.";
+        finding->advice = "Send less, or overlap transfers with work by non-blocking calls. Between hosts, MPI "
+                          "should use the fast network and not TCP.";
     } else {
         finding->evidence = text_of("%s, led by %s. The delays that cause the waits arise here.%s", split,
                                     profile->paths[largest_in(profile, finding->path, seconds)].brief,

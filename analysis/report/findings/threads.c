@@ -240,8 +240,8 @@ static void report_imbalance(struct search *search, struct losses *losses)
                        text_of("At the barriers of %s, threads %s.%s", counted(regions, "parallel region"),
                                is_steady ? "wait for one that is slower" : "wait although all work about equally long",
                                parts_text(profile, rest.path, losses->imbalance)),
-                       is_steady ? "Check that the loops' lengths divide well by the number of threads, and try "
-                                   "collapse() or schedule(guided). Or use more ranks and fewer threads."
+                       is_steady ? "Give the loops more iterations for each thread with collapse(), or even them out "
+                                   "with schedule(guided). Or use more ranks and fewer threads."
                                  : changing_advice,
                        .rank = NULL});
 }

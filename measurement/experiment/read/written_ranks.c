@@ -1,6 +1,7 @@
 #include "written_ranks.h"
 
 #include "accelerators.h"
+#include "code_read.h"
 #include "estimates_read.h"
 #include "history_read.h"
 #include "manifest.h"
@@ -154,6 +155,8 @@ static void add_written_estimates(struct written_ranks *written, struct local_ex
         cell.location = mapped(&written->ids, KIND_LOCATION, cell.location);
         local_check(local, cell.location == NO_ID || ARRAY_PUSH(&local->estimate_cells, cell));
     }
+    if (are_read)
+        code_read(&local->code, written->profile, (uint32_t)estimates.entries.count, &written->ids, &ignored);
     estimates_free(&estimates);
 }
 

@@ -103,12 +103,10 @@ static uint64_t address_of(Dwarf_Lines *lines, size_t index)
     return address;
 }
 
-static Dwarf_Line *first_row_at(Dwarf_Die *unit, uint64_t address)
+/* The number of rows below `address`. */
+static size_t rows_below(Dwarf_Lines *lines, size_t count, uint64_t address)
 {
-    Dwarf_Lines *lines;
-    size_t low = 0, count;
-    if (dwarf_getsrclines(unit, &lines, &count) != 0)
-        return NULL;
+    size_t low = 0;
     for (size_t high = count; low < high;) {
         size_t middle = low + (high - low) / 2;
         if (address_of(lines, middle) < address)
@@ -116,6 +114,16 @@ static Dwarf_Line *first_row_at(Dwarf_Die *unit, uint64_t address)
         else
             high = middle;
     }
+    return low;
+}
+
+static Dwarf_Line *first_row_at(Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Lines *lines;
+    size_t count;
+    if (dwarf_getsrclines(unit, &lines, &count) != 0)
+        return NULL;
+    size_t low = rows_below(lines, count, address);
     /* The function before may have a last row here, which is no statement. */
     for (bool is_end = true, is_statement = false; low < count && address_of(lines, low) == address; low++) {
         Dwarf_Line *row = dwarf_onesrcline(lines, low);
@@ -138,6 +146,43 @@ struct source debug_info_line(struct debug_info *info, uint64_t address, bool op
     return (struct source){absolute(info, &unit->entry, dwarf_linesrc(row, NULL, NULL)), (unsigned)line, NULL};
 }
 
+void debug_info_rows(struct debug_info *info, uint64_t start, uint64_t size,
+                     void (*visit)(void *data, uint64_t address, const char *file, unsigned line), void *data)
+{
+    struct range *unit = info ? range_at(&info->unit_ranges, start) : NULL;
+    Dwarf_Lines *lines;
+    size_t count;
+    if (!unit || dwarf_getsrclines(&unit->entry, &lines, &count) != 0)
+        return;
+    for (size_t i = rows_below(lines, count, start); i < count && address_of(lines, i) - start < size; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(lines, i);
+        bool is_end;
+        int line;
+        if (!dwarf_lineendsequence(row, &is_end) && !is_end && !dwarf_lineno(row, &line))
+            visit(data, address_of(lines, i), absolute(info, &unit->entry, dwarf_linesrc(row, NULL, NULL)),
+                  (unsigned)line);
+    }
+}
+
+/* Under split DWARF the program has only a skeleton, with the lines. The rest is in a .dwo file. */
+static Dwarf_Die whole_unit(const struct range *unit)
+{
+    Dwarf_Die split = {0};
+    dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    return split.addr ? split : unit->entry;
+}
+
+const char *debug_info_producer(struct debug_info *info, uint64_t address)
+{
+    const struct range *range = info ? range_at(&info->unit_ranges, address) : NULL;
+    if (!range)
+        return "";
+    Dwarf_Die unit = whole_unit(range);
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
+    return producer ? producer : "";
+}
+
 static int add_function(Dwarf_Die *function, void *list)
 {
     add_ranges(list, function, 0);
@@ -152,10 +197,8 @@ static struct range *function_at(struct debug_info *info, uint64_t address)
     struct unit *unit = &info->units.items[unit_range->unit];
     if (!unit->was_read) {
         unit->was_read = true;
-        /* Under split DWARF the program has only a skeleton, with the lines. The functions are in a .dwo file. */
-        Dwarf_Die split = {0};
-        dwarf_cu_info(unit_range->entry.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-        dwarf_getfuncs(split.addr ? &split : &unit_range->entry, add_function, &unit->functions, 0);
+        Dwarf_Die whole = whole_unit(unit_range);
+        dwarf_getfuncs(&whole, add_function, &unit->functions, 0);
         sort_ranges(&unit->functions);
     }
     return range_at(&unit->functions, address);

@@ -23,3 +23,11 @@ bool debug_info_inlined(struct debug_info *info, uint64_t address, Dwarf_Die *sc
 
 /* A function's first address has rows for its opening line and for its first statement: `opening` picks the former. */
 struct source debug_info_line(struct debug_info *info, uint64_t address, bool opening);
+
+/* The rows of the line table in `size` bytes from `start`, by rising address. Of those at one address the last holds.
+ */
+void debug_info_rows(struct debug_info *info, uint64_t start, uint64_t size,
+                     void (*visit)(void *data, uint64_t address, const char *file, unsigned line), void *data);
+
+/* Of the unit that holds `address`, or "". */
+const char *debug_info_producer(struct debug_info *info, uint64_t address);

@@ -4,6 +4,7 @@
 #include "debug_files.h"
 #include "debug_info.h"
 #include "eh_frame_hdr.h"
+#include "elf_code.h"
 #include "probe_format.h"
 #include "source_names.h"
 
@@ -213,8 +214,15 @@ void symbols_inlined(struct symbols *symbols, uint64_t address, void (*visit)(vo
     }
 }
 
-/* The last start of a function that the unwinding tables list at or below `address`, else `address`. */
-static uint64_t frame_index_start(Elf *elf, uint64_t address)
+static Elf *elf_of(struct symbols *symbols)
+{
+    GElf_Addr bias;
+    return dwfl_module_getelf(symbols->module, &bias);
+}
+
+/* The last function that the unwinding tables list at or below `address`, as far as the next one. Without one, it
+ * starts at `address` and is empty. */
+static struct function frame_index_function(Elf *elf, uint64_t address)
 {
     size_t size;
     const char *bytes = elf_rawfile(elf, &size);
@@ -222,18 +230,60 @@ static uint64_t frame_index_start(Elf *elf, uint64_t address)
     for (int i = 0; bytes && gelf_getphdr(elf, i, &segment); i++) {
         if (segment.p_type != PT_GNU_EH_FRAME || segment.p_offset > size || segment.p_filesz > size - segment.p_offset)
             continue;
+        const char *index = bytes + segment.p_offset;
         const struct eh_frame_row *row =
-            eh_frame_hdr_find(bytes + segment.p_offset, segment.p_filesz, (int64_t)(address - segment.p_vaddr));
-        return row ? segment.p_vaddr + (uint64_t)row->function : address;
+            eh_frame_hdr_find(index, segment.p_filesz, (int64_t)(address - segment.p_vaddr));
+        if (!row)
+            break;
+        uint64_t start = segment.p_vaddr + (uint64_t)row->function;
+        bool is_last = row == eh_frame_hdr_find(index, segment.p_filesz, INT64_MAX);
+        uint64_t end = is_last ? elf_section_end(elf, start) : segment.p_vaddr + (uint64_t)row[1].function;
+        return (struct function){start, end - start, NULL};
     }
-    return address;
+    return (struct function){address, 0, NULL};
 }
 
 uint64_t symbols_function_start(struct symbols *symbols, uint64_t address)
 {
     const struct function *function = function_at(symbols, address);
-    GElf_Addr bias;
-    return function ? function->address : frame_index_start(dwfl_module_getelf(symbols->module, &bias), address);
+    return function ? function->address : frame_index_function(elf_of(symbols), address).address;
+}
+
+struct function_bytes symbols_code(struct symbols *symbols, uint64_t address)
+{
+    Elf *elf = elf_of(symbols);
+    const struct function *named = function_at(symbols, address);
+    struct function function = named ? *named : frame_index_function(elf, address);
+    GElf_Ehdr header;
+    if (!function.size || !gelf_getehdr(elf, &header))
+        return (struct function_bytes){0};
+    return (struct function_bytes){elf_code_at(elf, function.address, function.size), function.address, function.size,
+                                   header.e_machine};
+}
+
+const char *symbols_producer(struct symbols *symbols, uint64_t address)
+{
+    return debug_info_producer(debug_info_of(symbols), address);
+}
+
+void symbols_lines(struct symbols *symbols, uint64_t start, uint64_t size,
+                   void (*visit)(void *data, uint64_t address, const char *file, unsigned line), void *data)
+{
+    debug_info_rows(debug_info_of(symbols), start, size, visit, data);
+}
+
+void symbols_calls(struct symbols *symbols, uint64_t start, uint64_t size,
+                   void (*visit)(void *data, uint64_t end, const char *callee), void *data)
+{
+    Elf *elf = elf_of(symbols);
+    for (struct elf_call call = {.end = start}; elf_next_call(elf, start, size, &call);) {
+        const struct function *callee = call.slot ? NULL : function_at(symbols, call.target);
+        const char *symbol = call.slot                                  ? elf_slot_symbol(elf, call.slot)
+                             : callee && callee->address == call.target ? callee->symbol
+                                                                        : NULL;
+        if (symbol)
+            visit(data, call.end, symbol);
+    }
 }
 
 bool symbols_debug_is_apart(struct symbols *symbols)
@@ -248,8 +298,7 @@ static int by_text(const void *left, const void *right)
 
 static void read_record(struct symbols *symbols)
 {
-    GElf_Addr bias;
-    Elf_Scn *section = section_named(dwfl_module_getelf(symbols->module, &bias), RECORD_SECTION);
+    Elf_Scn *section = section_named(elf_of(symbols), RECORD_SECTION);
     const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
     const char *text = data ? data->d_buf : NULL, *end = text ? text + data->d_size : NULL;
     for (const char *next; text && (next = memchr(text, '\0', (size_t)(end - text))); text = next + 1)

@@ -41,6 +41,23 @@ const char *symbols_enclosing(struct symbols *symbols, uint64_t address);
 /* Where the function that holds `address` starts, also if it has no symbol. `address` itself if nothing tells. */
 uint64_t symbols_function_start(struct symbols *symbols, uint64_t address);
 
+/* The code of the function that holds `address`. It lasts as long as `symbols`. */
+struct function_bytes {
+    const unsigned char *bytes; /* NULL if nothing tells the function's bounds */
+    uint64_t start, size;
+    uint32_t machine; /* ELF's number */
+};
+struct function_bytes symbols_code(struct symbols *symbols, uint64_t address);
+
+/* The compiler of the code at `address` and its flags, as far as the debug information has them; else "". */
+const char *symbols_producer(struct symbols *symbols, uint64_t address);
+
+/* These visit a function's rows in the line table, and its calls of functions that have symbols, by rising address. */
+void symbols_lines(struct symbols *symbols, uint64_t start, uint64_t size,
+                   void (*visit)(void *data, uint64_t address, const char *file, unsigned line), void *data);
+void symbols_calls(struct symbols *symbols, uint64_t start, uint64_t size,
+                   void (*visit)(void *data, uint64_t end, const char *callee), void *data);
+
 /* Whether the debug information is in a file that a distribution has installed. Those are large and compressed, so
  * they are slow to open. */
 bool symbols_debug_is_apart(struct symbols *symbols);

@@ -4,6 +4,7 @@
 #include "collectives.h"
 #include "estimates_write.h"
 #include "history_write.h"
+#include "sampled_code.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -137,7 +138,8 @@ static bool stream_values(struct archive *archive, struct local_experiment *loca
 static const struct own_member {
     const char *name;
     bool (*write)(const struct local_experiment *, const struct unified *, const struct transport *, FILE *);
-} own_members[] = {{MEMBER_ESTIMATES, estimates_write}, {MEMBER_HISTORY, history_write}};
+} own_members[] = {
+    {MEMBER_ESTIMATES, estimates_write}, {MEMBER_HISTORY, history_write}, {MEMBER_CODE, sampled_code_write}};
 enum { FILLER = 2 + AMOUNT_COUNT }; /* an empty cell of the estimates */
 
 /* Its size is known only afterwards, so its header is written last. An empty one is left out. */

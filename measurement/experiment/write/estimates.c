@@ -2,6 +2,7 @@
 
 #include "helpers.h"
 #include "region_names.h"
+#include "sampled_code.h"
 #include "sampled_paths.h"
 
 #include <fnmatch.h>
@@ -56,12 +57,6 @@ static frame_amounts *new_frame_amounts(const struct snapshot *snapshot)
     free(threads);
     return threads ? amounts : NULL;
 }
-
-struct module_info {
-    bool is_known, with_source;
-    struct symbols *symbols;
-    def_id name;
-};
 
 struct estimating {
     struct local_experiment *local;
@@ -388,6 +383,8 @@ void add_estimates(struct local_experiment *local, struct local_process *process
     /* A run that was too short for any sample has no estimates at all. */
     if (local->estimate_cells.count > first_cell)
         add_calls(&state);
+    if (!local->definitions.failed)
+        add_sampled_code(local, process, snapshot, state.modules);
     sum_equal_cells(local, first_cell);
     free(amounts);
     free(state.modules);

@@ -301,6 +301,7 @@ void local_free(struct local_experiment *local)
     free(local->processes.items);
     free(local->cells.items);
     free(local->estimate_cells.items);
+    code_free(&local->code);
     definitions_free(&local->definitions);
     *local = (struct local_experiment){0};
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "estimates_format.h"
+#include "machine_code.h"
 #include "snapshot.h"
 
 /* The metrics that every profile starts with. */
@@ -74,6 +75,7 @@ struct local_experiment {
     struct definitions definitions;
     ARRAY(struct cell) cells;
     ARRAY(struct estimate_cell) estimate_cells;
+    struct machine_code code;
     ARRAY(struct local_process) processes;
     ARRAY(struct module_symbols) modules;
     const def_id *creator; /* a string, if the values are not of this release's measuring; else NULL */

@@ -26,3 +26,6 @@ static inline void thread_pointer_prepare(void **other);
 /* Fills `name` if the CPU tells its model's. */
 enum { CPU_NAME_SIZE = 49 };
 bool cpu_tells_name(char name[CPU_NAME_SIZE]);
+
+/* The width of the widest vectors of floating-point numbers that programs may use, or 0 if that is not known. */
+unsigned cpu_vector_bits(void);

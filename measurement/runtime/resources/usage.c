@@ -15,7 +15,7 @@
 
 static struct rusage at_start;
 static char cpu_model[64];
-static unsigned launcher_cpus;
+static unsigned launcher_cpus, vector_bits;
 
 /* The value of a line "name: value" of a file in /proc, or "". `start` has the newline before the name. */
 static const char *value_after(const char *text, const char *start)
@@ -67,6 +67,7 @@ void usage_start(void)
     if (!worker.slot)
         syscall(SYS_getrusage, RUSAGE_SELF, &at_start);
     find_model();
+    vector_bits = cpu_vector_bits();
     unsigned char cpus[MOST_CPUS / 8];
     for (long size = ask_cpus(getppid(), cpus); size > 0;)
         launcher_cpus += (unsigned)__builtin_popcount(cpus[--size]);
@@ -135,6 +136,7 @@ void usage_write(instr_details details)
         instr_detail(details, DETAIL_MILLIONTHS, "preempted_seconds", nanoseconds_preempted() / MICROSECOND);
     instr_detail(details, DETAIL_NUMBER, "launcher_cpus", launcher_cpus);
     instr_detail_text(details, "cpu_model", cpu_model);
+    instr_detail(details, DETAIL_NUMBER, "vector_bits", vector_bits);
     instr_detail(details, DETAIL_LIST, "thread_cpus", 0);
     FOR_LOCATIONS(location)
         write_cpus(details, &location->placement);

@@ -3,6 +3,7 @@
 #include "arch/text.h"
 
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 
 #define POINTS TEXT(INSTR_RETURN_POINTS)
 
@@ -23,6 +24,12 @@ unsigned long vector_features(void)
         __atomic_store_n(&known, features, __ATOMIC_RELAXED);
     }
     return features;
+}
+
+unsigned cpu_vector_bits(void)
+{
+    int sve = vector_features() & 1 ? prctl(PR_SVE_GET_VL) : -1;
+    return sve < 0 ? 128 : 8 * (unsigned)(sve & PR_SVE_VL_LEN_MASK);
 }
 
 __asm__(".pushsection .text\n"

@@ -9,3 +9,8 @@ bool cpu_tells_name(char name[CPU_NAME_SIZE])
     *name = '\0';
     return false;
 }
+
+unsigned cpu_vector_bits(void)
+{
+    return 0;
+}

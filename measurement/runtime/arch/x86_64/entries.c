@@ -16,6 +16,17 @@ bool cpu_tells_name(char name[CPU_NAME_SIZE])
     return true;
 }
 
+/* XCR0 has the registers that the CPU has and the kernel saves. */
+unsigned cpu_vector_bits(void)
+{
+    enum { YMM_STATE = 0x6, ZMM_STATE = 0xe6 };
+    unsigned state = 0, unused, features;
+    __cpuid(1, unused, unused, features, unused);
+    if (features & bit_OSXSAVE)
+        __asm__("xgetbv" : "=a"(state), "=d"(unused) : "c"(0));
+    return (state & ZMM_STATE) == ZMM_STATE ? 512 : (state & YMM_STATE) == YMM_STATE ? 256 : 128;
+}
+
 /* Calls %rax, with the vector registers in the area at %r9, by XSAVE if %r8 says so. The mask has x87, SSE, AVX,
  * AVX-512 and APX. */
 __asm__(".pushsection .text\n"

@@ -1,0 +1,2 @@
+add_executable(inspect_code inspect_code.c)
+target_link_libraries(inspect_code PRIVATE analysis_profile)
