@@ -1,4 +1,5 @@
 #include "formatting.h"
+#include "history_view.h"
 #include "json_and_csv.h"
 #include "options.h"
 #include "page.h"
@@ -57,6 +58,8 @@ static void arrange(const struct options *options, struct tables *tables)
         sort_tables(tables, first, options->sort_key);
     for (size_t i = first; i < tables->count; i++) {
         size_t rows = tables->items[i]->is_tree ? TREE_ROWS : tables->count > 1 ? SHARED_SCREEN_ROWS : SCREEN_ROWS;
+        if (options->view == history_view && tables->count == 1)
+            rows = MOST_REPORTED_INTERVALS;
         if (options->format != FORMAT_SCREEN)
             rows = first && i == first ? SCRIPT_SUMMARY_ROWS : SIZE_MAX;
         else if (first)
@@ -100,6 +103,8 @@ static void print_for_people(const struct options *options, const struct profile
         print_wrapped("", 0, POOR, text_of("Status: %s", experiment_status(&profile->experiment)));
     if (profile && strcmp(tables->items[0]->key, "findings") == 0)
         print_findings(profile, tables->items[0], SIZE_MAX);
+    else if (profile && options->view == history_view && tables->count > 1 && tables->items[0]->row_count)
+        print_history(profile, tables);
     else
         print_tables(tables);
 }

@@ -23,7 +23,7 @@ static const char help_end[] =
     "  --function NAME       callers: whose callers to show\n"
     "  --depth N             tree: at most N levels\n"
     "  --min-percent P       tree: leave out paths below P percent (1 on the screen, else 0)\n"
-    "  --from S, --to S      --html: the seconds of the trace that the timeline shows\n"
+    "  --from S, --to S      the seconds of the view history, or of the page's timeline\n"
     "  --long-names          neither shorten nor cut names\n"
     "  --diff                what changed between two runs, by call path\n"
     "  --fail-above PERCENT  exit with 1 if NEW takes more than PERCENT longer, or is not complete\n"
@@ -182,7 +182,8 @@ void parse_options(struct options *options, int count, char **arguments)
     require(view->function, options->view == callers_view, "--function goes with the view 'callers'");
     require(view->depth || !isnan(view->least_share), options->view == tree_view,
             "--depth and --min-percent go with the view 'tree'");
-    require(options->selection.from > 0 || options->selection.to > 0, is_page, "--from and --to go with --html");
+    require(options->selection.from > 0 || options->selection.to > 0, is_page || options->view == history_view,
+            "--from and --to go with --html or the view 'history'");
     require(options->table_key || options->sort_key || options->most_rows, !is_page,
             "--table, --sort and --top do not go with --html");
     if (isnan(view->least_share))

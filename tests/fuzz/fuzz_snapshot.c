@@ -1,6 +1,7 @@
 /* The input is a snapshot. It goes through all that a reader does with one, into the current directory. */
 #include "experiment.h"
 #include "fuzz.h"
+#include "history_read.h"
 #include "layout.h"
 #include "merge_and_write.h"
 
@@ -23,6 +24,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
         struct experiment experiment;
         if (has_profile) {
             REQUIRE(experiment_open(&experiment, "recovered", &problem));
+            static struct histories histories;
+            REQUIRE(histories_open(&histories, experiment.profile, &problem));
+            while (histories_next(&histories))
+                continue;
+            histories_free(&histories);
             experiment_close(&experiment);
         }
     }

@@ -6,12 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool report(struct search *search, struct finding finding)
+bool report_at_any_cost(struct search *search, struct finding finding)
 {
-    if (finding.kind >= FINDING_THREAD_IMBALANCE && finding.kind <= FINDING_INTERPRETER_LOCK &&
-        finding.kind != FINDING_SERIAL_CODE)
-        finding.seconds *= 1 - hidden_share_in(search, finding.path);
-    if (!(finding.seconds >= search->least_seconds) || finding_gaps[finding.kind] & search->profile->gaps)
+    if (finding_gaps[finding.kind] & search->profile->gaps)
         return false;
     if (!finding.file) {
         const struct function *source = source_of(search->profile, finding.path);
@@ -23,6 +20,23 @@ bool report(struct search *search, struct finding finding)
             text_of("First run with a CPU for each thread, as sharing them adds to this. %s", finding.advice);
     PUSH(&search->found, finding);
     return true;
+}
+
+bool report(struct search *search, struct finding finding)
+{
+    if (finding.kind >= FINDING_THREAD_IMBALANCE && finding.kind <= FINDING_INTERPRETER_LOCK &&
+        finding.kind != FINDING_SERIAL_CODE)
+        finding.seconds *= 1 - hidden_share_in(search, finding.path);
+    return finding.seconds >= search->least_seconds && report_at_any_cost(search, finding);
+}
+
+double reported_imbalance(const struct search *search)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < search->found.count; i++)
+        if (search->found.items[i].kind <= FINDING_SLOW_NODE)
+            seconds += search->found.items[i].seconds;
+    return seconds;
 }
 
 /* The work is then known only by samples, so the threshold is higher. */
@@ -49,6 +63,22 @@ struct focus focus_of(const struct profile *profile, const double *amounts)
         if (all > 0 && sums[id] >= all * 2 / 3 && is_place(&profile->paths[id]))
             focus = (struct focus){id, sums[id]};
     free(sums);
+    return focus;
+}
+
+struct focus users_focus_of(const struct profile *profile, const double *amounts)
+{
+    struct focus focus = focus_of(profile, amounts);
+    double all = sum_of(profile, amounts);
+    FOR_SUBTREE(id, profile, focus.path) {
+        const struct path *path = &profile->paths[id];
+        if (!path->function->is_users || path->is_device || path->total >= 0.9 * profile->paths[focus.path].total ||
+            path->total < profile->paths[focus.path].total / 100)
+            continue;
+        double amount = sum_in(profile, id, amounts);
+        if (all > 0 && amount >= all * 2 / 3)
+            return (struct focus){id, amount};
+    }
     return focus;
 }
 

@@ -35,6 +35,10 @@ static inline double unpreempted_share(const struct path *path)
 
 /* Keeps the finding if it costs enough. */
 bool report(struct search *search, struct finding finding);
+bool report_at_any_cost(struct search *search, struct finding finding);
+
+/* The cost of the imbalance among ranks that has been found so far. */
+double reported_imbalance(const struct search *search);
 
 /* What an imbalance has to cost, where preemption has made the work take `stretch` times as long. */
 double least_imbalance(const struct search *search, double stretch);
@@ -45,6 +49,9 @@ struct focus {
     double amount; /* in its subtree */
 };
 struct focus focus_of(const struct profile *profile, const double *amounts);
+
+/* The same, but an inlined or throttled function of the user's there, if that is only a part of the place. */
+struct focus users_focus_of(const struct profile *profile, const double *amounts);
 
 /* The path in a subtree with the largest amount. */
 def_id largest_in(const struct profile *profile, def_id top, const double *amounts);
@@ -114,6 +121,9 @@ void find_pthread_flaws(struct search *search);
 void find_pool_imbalance(struct search *search);
 void find_serial_code(struct search *search);
 void find_rank_imbalance(struct search *search);
+void find_moving_imbalance(struct search *search);
+void find_slowdown(struct search *search);
+void find_memory_growth(struct search *search);
 void find_communication(struct search *search);
 void find_unoptimised_builds(struct search *search);
 void find_scalar_loops(struct search *search);

@@ -11,6 +11,7 @@
  * not flaws. */
 #define FINDING_KINDS(ROW)                                             \
     ROW(RANK_IMBALANCE, "rank_imbalance", "ranks", GAP(MPI))           \
+    ROW(MOVING_IMBALANCE, "rank_imbalance", "history", GAP(MPI))       \
     ROW(SLOW_RANK, "slow_rank", "ranks", GAP(MPI))                     \
     ROW(SLOW_NODE, "slow_node", "ranks", GAP(MPI))                     \
     ROW(THREAD_IMBALANCE, "thread_imbalance", "threads", GAP(OPENMP))  \

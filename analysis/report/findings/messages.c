@@ -134,15 +134,6 @@ void find_small_messages(struct search *search)
     free(messages);
 }
 
-static double reported_imbalance(const struct search *search)
-{
-    double seconds = 0;
-    for (size_t i = 0; i < search->found.count; i++)
-        if (search->found.items[i].kind <= FINDING_SLOW_NODE)
-            seconds += search->found.items[i].seconds;
-    return seconds;
-}
-
 /* Imbalance that is too scattered for a finding of its own is still not the fault of communication. */
 static double seconds_lost_to_imbalance(const struct search *search)
 {

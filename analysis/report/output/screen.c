@@ -179,6 +179,12 @@ static const char *tightened(const char *name, size_t width)
     return name;
 }
 
+void print_padded(const char *name, size_t width)
+{
+    name = fitted(screen.has_long_names ? name : tightened(name, width), width, false);
+    printf("%s%*s", name, (int)(width_of(name) < width ? width - width_of(name) : 0), "");
+}
+
 /* A call path loses its start. Its last two names are kept from their own starts, or only a template's arguments, or
  * a call without its caller, would be left. */
 static const char *fitted_path(const char *path, size_t width)

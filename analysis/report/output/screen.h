@@ -19,4 +19,7 @@ void print_wrapped(const char *label, size_t indent, enum style style, const cha
 /* At most `width` columns of `text`, with "..." where its start or its end is gone. It lasts. */
 const char *fitted(const char *text, size_t width, bool keeps_end);
 
+/* A name, fitted to a width and filled up to it. */
+void print_padded(const char *name, size_t width);
+
 void print_table(const struct view_table *table);

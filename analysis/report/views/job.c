@@ -3,6 +3,7 @@
 #include "cpus.h"
 #include "formatting.h"
 #include "gaps.h"
+#include "history_view.h"
 #include "paths.h"
 #include "samples.h"
 #include "tallies.h"
@@ -267,6 +268,8 @@ json_t *new_job_figures(const struct profile *profile)
         json_array_append_new(notes, json_clean_text(profile->experiment.run_problem.text));
     if (profile->samples_problem)
         json_array_append_new(notes, json_clean_text(profile->samples_problem));
+    if (intervals_of(profile)->problem)
+        json_array_append_new(notes, json_clean_text(intervals_of(profile)->problem));
     if (profile->analysis_problem)
         json_array_append_new(notes, json_clean_text(profile->analysis_problem));
     struct preemption preemption = worst_preemption(profile);
@@ -284,7 +287,7 @@ json_t *new_job_figures(const struct profile *profile)
                        : holds_others_up
                            ? "That and the others' waiting for it are no flaw of the program, and make no finding."
                            : "That is no flaw of the program, and makes no finding.")));
-    return json_pack("{so so so so so so so}", "job", json_job(profile), "time", json_time(profile), "efficiency",
+    return json_pack("{so so so so so so so so}", "job", json_job(profile), "time", json_time(profile), "efficiency",
                      json_efficiency(profile), "overhead", json_overhead(profile), "sampled", json_sampled(profile),
-                     "unmeasured", json_unmeasured(profile), "notes", notes);
+                     "phases", new_phase_figures(profile), "unmeasured", json_unmeasured(profile), "notes", notes);
 }

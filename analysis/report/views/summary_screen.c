@@ -2,6 +2,7 @@
 
 #include "formatting.h"
 #include "gaps.h"
+#include "history_view.h"
 #include "run_notes.h"
 #include "screen.h"
 #include "text.h"
@@ -230,10 +231,12 @@ static void print_samples(const json_t *sampled)
 static void print_finding(const struct view_table *findings, size_t row, bool in_full)
 {
     const struct cell *cells = cell_at(findings, row, 0);
+    const char *cost = cells[FINDING_COLUMN_SECONDS].number > 0
+                           ? text_of(": ~%s (%s)", seconds_text(cells[FINDING_COLUMN_SECONDS].number),
+                                     percent_text(cells[FINDING_COLUMN_PERCENT].number / 100))
+                           : "";
     print_wrapped(text_of("%zu.", row + 1), 3, in_full ? BOLD : PLAIN,
-                  text_of("%s: ~%s (%s)", cells[FINDING_COLUMN_TITLE].text,
-                          seconds_text(cells[FINDING_COLUMN_SECONDS].number),
-                          percent_text(cells[FINDING_COLUMN_PERCENT].number / 100)));
+                  text_of("%s%s", cells[FINDING_COLUMN_TITLE].text, cost));
     if (!in_full)
         return;
     const char *file = cells[FINDING_COLUMN_FILE].text;
@@ -287,6 +290,9 @@ void print_summary(const struct profile *profile, const json_t *figures, const s
             text_of("without the %s for which threads wait for workers", seconds_text(profile->waiting_for_workers)));
     print_efficiency(profile, json_object_get(figures, "efficiency"));
     print_devices(profile);
+    const char *phases = phases_text(json_object_get(figures, "phases"));
+    if (*phases)
+        print_wrapped("Phases", LABEL_WIDTH, PLAIN, phases);
     print_overhead(profile, json_object_get(figures, "overhead"));
     for (size_t i = 0; i < profile->unmeasured.count; i++)
         print_wrapped("Unmeasured", LABEL_WIDTH, FAIR,

@@ -14,8 +14,8 @@
 
 enum {
     SHORTEST_INTERVAL = 1 << 25,
-    REST_PER_WORK = 1250,
-    COST_OF_WAKING = 10 * MICROSECOND, /* which the thread's own clock sees only before and after a reading */
+    REST_PER_WORK = 1400,
+    COST_OF_WAKING = 20 * MICROSECOND, /* as measured in a virtual machine */
     BLOCK_BYTES = 512,
     TIMEOUT_MILLISECONDS = 1000,
 };
@@ -27,6 +27,10 @@ static struct moment last_reading;
 static uint64_t traffic_so_far[TRAFFIC_COUNT];
 static uint64_t (*job_time_of)(uint64_t);
 static uint64_t costs[2]; /* of the last readings */
+static struct kept_statm {
+    pid_t thread;
+    int file;
+} statm;
 
 /* ---- Intervals ---- */
 
@@ -79,11 +83,22 @@ static void append(const struct history_interval *reading)
 
 /* ---- Readings ---- */
 
-static void read_memory(struct history_interval *reading)
+/* Opening the file costs more than all the rest of a reading, so the background thread keeps it among its own. */
+static bool read_statm(bool is_watch, char *text, size_t capacity)
+{
+    static const char path[] = "/proc/thread-self/statm";
+    if (!is_watch)
+        return file_read(AT_FDCWD, path, text, capacity);
+    if (statm.thread != background_thread_id)
+        statm = (struct kept_statm){background_thread_id, file_open(path, O_RDONLY)};
+    return syscall(SYS_pread64, statm.file, text, capacity - 1, (off_t)0) > 0;
+}
+
+static void read_memory(bool is_watch, struct history_interval *reading)
 {
     char text[128] = "";
     uint64_t pages[3] = {0}; /* mapped, resident, and of those the ones of files or shared memory */
-    const char *next = file_read(AT_FDCWD, "/proc/thread-self/statm", text, sizeof text) ? text : "";
+    const char *next = read_statm(is_watch, text, sizeof text) ? text : "";
     for (size_t i = 0; i < LENGTH(pages) && *next; i++)
         next = text_number(next + (i > 0), &pages[i]);
     reading->resident = pages[1] * (uint64_t)getpagesize();
@@ -119,7 +134,7 @@ static void read_frames(void)
     }
 }
 
-static void take_reading(void)
+static void take_reading(bool is_watch)
 {
     static struct history_interval reading;
     struct moment now = {clock_now(), clock_nanoseconds()};
@@ -137,7 +152,7 @@ static void take_reading(void)
     tree_read(last_reading, now, &pool, &reading, totals);
     read_frames();
     pool_drain(&pool, &reading);
-    read_memory(&reading);
+    read_memory(is_watch, &reading);
     read_storage(totals);
     for (enum traffic_kind traffic = 0; traffic < TRAFFIC_COUNT; traffic++) {
         reading.traffic[traffic] =
@@ -160,7 +175,7 @@ static uint64_t end_interval(void)
         return SHORTEST_INTERVAL;
     uint64_t began = 0, ended = 0;
     clock_add_cpu_time(CLOCK_THREAD_CPUTIME_ID, &began);
-    take_reading();
+    take_reading(true);
     clock_add_cpu_time(CLOCK_THREAD_CPUTIME_ID, &ended);
     uint64_t cost = ended - began, least = costs[0] < costs[1] ? costs[0] : costs[1];
     costs[1] = costs[0];
@@ -179,6 +194,7 @@ void history_start(uint64_t (*to_job_time)(uint64_t))
     history.count = pool.count = 0;
     pool.random = (uint64_t)getpid();
     costs[0] = costs[1] = 0;
+    statm.thread = 0;
     memset(traffic_so_far, 0, sizeof traffic_so_far);
     read_storage(traffic_so_far);
     tree_reading_start();
@@ -189,7 +205,7 @@ void history_record(struct writer *writer)
 {
     if (!job_time_of || !lock_take_within(&lock, TIMEOUT_MILLISECONDS))
         return;
-    take_reading();
+    take_reading(false);
     put_number(writer, RECORD_HISTORY);
     history_put(writer, &history);
     lock_release(&lock);

@@ -1,0 +1,173 @@
+/* Steps that grow longer as the run goes on. */
+#include "detection.h"
+
+#include "phases.h"
+
+enum { FEWEST_WINDOWS = 3, MOST_WINDOWS = 8 };
+
+/* A clock rate or a neighbour on the core can change by nearly this much. A rise over all of the run is surer. */
+#define LEAST_JUMP 1.6
+#define LEAST_RISE 1.35
+
+struct window {
+    const struct step_mark *first, *last;
+    double steps;
+    double step; /* seconds by the clock, or where ranks were preempted, the work of the rank that has most */
+};
+
+struct trend {
+    struct window windows[MOST_WINDOWS];
+    size_t count;
+    bool is_preempted;
+    double stretch; /* of that work by the clock */
+};
+
+/* Of about equal times, from mark to mark. */
+static void cut_windows(struct trend *trend, struct steps steps)
+{
+    size_t wanted = steps.count / 2 < MOST_WINDOWS ? steps.count / 2 : MOST_WINDOWS;
+    const struct step_mark *first = steps.marks, *end = last_mark(steps);
+    while (trend->count < wanted && first < end) {
+        double until = first->time + (end->time - first->time) / (double)(wanted - trend->count);
+        const struct step_mark *last = first + 1;
+        while (last < end && (last[0].time + last[1].time) / 2 < until)
+            last++;
+        trend->windows[trend->count++] = (struct window){first, last, last->visits - first->visits, 0};
+        first = last;
+    }
+}
+
+static void measure_windows(const struct profile *profile, struct trend *trend)
+{
+    const struct intervals *intervals = intervals_of(profile);
+    double work[MOST_WINDOWS] = {0}, stretches = 0;
+    for (size_t i = 0; i < trend->count; i++) {
+        double from = trend->windows[i].first->time, to = trend->windows[i].last->time, stretch = 1;
+        for (uint32_t rank = 0; rank < profile->rank_count; rank++) {
+            struct rank_interval own = rank_between(intervals, rank, from, to);
+            double team = profile->ranks[rank].team_size;
+            trend->is_preempted |= own.preempted > 0.1 * (to - from);
+            if (own.net_work / team > work[i]) {
+                work[i] = own.net_work / team;
+                stretch = larger(1, (own.counted - own.mpi) / own.net_work);
+            }
+        }
+        stretches += stretch;
+    }
+    trend->stretch = trend->is_preempted ? stretches / (double)trend->count : 1;
+    for (struct window *window = trend->windows; window < trend->windows + trend->count; window++)
+        window->step = trend->is_preempted ? work[window - trend->windows] / window->steps
+                                           : step_seconds(window->first, window->last);
+}
+
+/* One slow window, such as that of a checkpoint, is no trend; nor is one fast one, unless the rest rise too. */
+static bool grows(const struct trend *trend)
+{
+    const struct window *windows = trend->windows, *last = windows + trend->count - 1;
+    size_t rises = 0, pairs = 0;
+    for (const struct window *later = windows; later <= last; later++)
+        for (const struct window *earlier = windows; earlier < later; earlier++, pairs++)
+            rises += later->step > 1.02 * earlier->step;
+    bool has_few = trend->count < MOST_WINDOWS / 2;
+    double early = has_few ? windows->step : larger(windows[0].step, windows[1].step);
+    double late = has_few ? last->step : smaller(last[0].step, last[-1].step);
+    return (late >= LEAST_JUMP * early && (!has_few || rises == pairs)) ||
+           (rises >= pairs - pairs / 10 && last->step >= LEAST_RISE * windows->step);
+}
+
+/* Each path's time beyond what it would have taken at its first pace, as a mean over the threads. A growing wait is
+ * the cause only if no work grows. */
+static double *new_growth(const struct profile *profile, const struct trend *trend, double cost)
+{
+    const struct intervals *intervals = intervals_of(profile);
+    const struct window *first = trend->windows, *last = first + trend->count - 1;
+    double *growth = NEW(double, profile->path_count), later_steps = last->last->visits - first->last->visits, work = 0;
+    FOR_PATHS(id, profile) {
+        double early = path_between(intervals, id, first->first->time, first->last->time).net_seconds;
+        double later = path_between(intervals, id, first->last->time, last->last->time).net_seconds;
+        growth[id] = larger(0, later - early * later_steps / first->steps);
+        work += is_among(profile->paths[id].activity, USEFUL) ? growth[id] : 0;
+    }
+    FOR_PATHS(id, profile) {
+        bool is_cause = is_among(profile->paths[id].activity, USEFUL) || (!trend->is_preempted && work < cost / 2);
+        growth[id] = is_cause ? growth[id] / profile->thread_slots : 0;
+    }
+    return growth;
+}
+
+/* What a subtree takes in one step of a window, as a mean over the threads. */
+static double step_part(const struct profile *profile, def_id top, const struct window *window)
+{
+    double seconds = 0;
+    FOR_SUBTREE(id, profile, top)
+        seconds += path_between(intervals_of(profile), id, window->first->time, window->last->time).net_seconds;
+    return seconds / window->steps / profile->thread_slots;
+}
+
+/* The first window whose steps are clearly longer. */
+static const struct window *onset_of(const struct trend *trend)
+{
+    const struct window *window = trend->windows, *last = window + trend->count - 1;
+    while (window < last && window->step < trend->windows->step + (last->step - trend->windows->step) / 10)
+        window++;
+    return window;
+}
+
+/* Whether the rank's memory has grown as the steps have. */
+static const char *memory_text(const struct profile *profile, const struct window *first, const struct window *last)
+{
+    double early = 0, late = 0;
+    for (uint32_t rank = 0; rank < profile->rank_count; rank++) {
+        early += rank_between(intervals_of(profile), rank, first->first->time, first->last->time).anonymous;
+        late += rank_between(intervals_of(profile), rank, last->first->time, last->last->time).anonymous;
+    }
+    return late > 1.25 * early && late - early > (4 << 20) * (double)profile->rank_count
+               ? text_of(" Memory grows meanwhile, from %s to %s.", bytes_text(early), bytes_text(late))
+               : "";
+}
+
+void find_slowdown(struct search *search)
+{
+    const struct profile *profile = search->profile;
+    struct steps steps = phases_of(profile).steps;
+    struct trend trend = {.count = 0};
+    if (steps.count)
+        cut_windows(&trend, steps);
+    if (trend.count < FEWEST_WINDOWS)
+        return;
+    measure_windows(profile, &trend);
+    if (!grows(&trend))
+        return;
+    const struct window *first = trend.windows, *last = first + trend.count - 1, *onset = onset_of(&trend);
+    double cost = 0;
+    for (const struct window *window = first; window <= last; window++)
+        cost += window->steps * (window->step - first->step) * trend.stretch;
+    SCOPED double *growth = new_growth(profile, &trend, cost);
+    struct focus focus = users_focus_of(profile, growth);
+    if (focus.amount <= 0 || cost < 2 * search->least_seconds)
+        return;
+    const struct path *counter = &profile->paths[steps.marks->path], *place = &profile->paths[focus.path];
+    const char *memory = memory_text(profile, first, last);
+    const char *own =
+        focus.path == steps.marks->path || (focus.path < steps.marks->path && steps.marks->path < place->end)
+            ? ""
+            : text_of(" %s goes from %s to %s a step.", place->brief,
+                      seconds_text(step_part(profile, focus.path, first)),
+                      seconds_text(step_part(profile, focus.path, last)));
+    report(search,
+           (struct finding){
+               FINDING_SLOWDOWN, focus.path, cost, text_of("Steps grow longer in %s", place->brief),
+               text_of("From one call of %s to the next, %s %s at first and %s at last, %.1f times as long.%s%s%s%s",
+                       counter->brief, trend.is_preempted ? "the work takes" : "it takes", seconds_text(first->step),
+                       seconds_text(last->step), ratio(last->step, first->step),
+                       onset > first + 1 ? text_of(" The rise begins at about %s, near call %s.",
+                                                   seconds_text(onset->first->time), count_text(onset->first->visits))
+                                         : "",
+                       own, parts_text(profile, focus.path, growth), memory),
+               *memory ? "Its data grow. Unless the problem does too, as a refined mesh does, drop or free what a step "
+                         "no longer needs, and do not go through all of it in each step."
+                       : "Its data do not grow in memory, so it passes over them more often, or more slowly: a solver "
+                         "that converges worse, a list that fills, data that lose their order, or denormal numbers. "
+                         "Bound that work, or restore the order from time to time.",
+               .rank = NULL});
+}
