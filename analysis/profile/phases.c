@@ -2,6 +2,8 @@
 
 #include "paths.h"
 
+#include <math.h>
+
 enum { FEWEST_INTERVALS = 6, FEWEST_MARKS = 3, FEWEST_STEPS = 6, AMPLE_STEPS = 16 };
 
 /* A path that may count the steps. */
@@ -36,12 +38,26 @@ static bool rises(struct steps steps)
     return true;
 }
 
-/* The steps before the first mark and after the last count as being like their neighbours. */
+/* The start of the first interval that has time in a subtree, or a mark at `marked`. */
+static double first_seen(const struct profile *profile, const struct intervals *intervals, def_id top, double marked)
+{
+    uint32_t first = 0;
+    while (first + 1 < intervals->count && intervals->items[first].end < marked)
+        first++;
+    FOR_SUBTREE(id, profile, top)
+        for (uint32_t i = 0; intervals->of_paths[id] && i < first; i++)
+            first = intervals->of_paths[id][i].seconds > 0 ? i : first;
+    return intervals->items[first].start;
+}
+
+/* The steps before the first mark and after the last count as being like their neighbours, if they can have been. */
 static struct loop loop_of(const struct profile *profile, const struct intervals *intervals, struct steps steps)
 {
     const struct step_mark *first = steps.marks, *last = last_mark(steps);
     size_t near = steps.count / 16 + 1;
-    double start = first->time - (first->visits - 1) * step_seconds(first, first + near);
+    double step = step_seconds(first, first + near);
+    double start = larger(first->time - (first->visits - 1) * step,
+                          first_seen(profile, intervals, first->path, first->time) - step);
     double end = last->time + step_seconds(last - near, last);
     return (struct loop){steps, first->path, larger(0, start), smaller(end, intervals->items[intervals->count - 1].end),
                          profile->paths[first->path].elapsed_total.mean};
@@ -111,6 +127,23 @@ static const struct loop *step_counter(const struct profile *profile, const loop
             rarest = loop;
     }
     return rarest;
+}
+
+/* How many steps had been done at a time between the first mark and the last. */
+static double steps_at(struct steps steps, double time)
+{
+    const struct step_mark *before = steps.marks;
+    while (before + 1 < last_mark(steps) && before[1].time <= time)
+        before++;
+    return before->visits + (time - before->time) / step_seconds(before, before + 1);
+}
+
+double step_seconds_in(struct steps steps, const struct interval *interval)
+{
+    if (!steps.count)
+        return NAN;
+    double from = larger(interval->start, steps.marks->time), to = smaller(interval->end, last_mark(steps)->time);
+    return from < to ? (to - from) / (steps_at(steps, to) - steps_at(steps, from)) : NAN;
 }
 
 /* ---- Without steps ---- */

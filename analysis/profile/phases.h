@@ -17,6 +17,9 @@ struct phases {
 
 struct phases phases_of(const struct profile *profile);
 
+/* NaN for an interval without steps. */
+double step_seconds_in(struct steps steps, const struct interval *interval);
+
 static inline const struct step_mark *last_mark(struct steps steps)
 {
     return &steps.marks[steps.count - 1];

@@ -124,6 +124,7 @@ void find_rank_imbalance(struct search *search);
 void find_moving_imbalance(struct search *search);
 void find_slowdown(struct search *search);
 void find_memory_growth(struct search *search);
+void note_set_up(struct search *search);
 void find_communication(struct search *search);
 void find_unoptimised_builds(struct search *search);
 void find_scalar_loops(struct search *search);

@@ -39,6 +39,7 @@ static void (*const detectors[])(struct search *) = {
     find_unoptimised_builds,
     find_scalar_loops,
     find_dominant_code,
+    note_set_up,
 };
 
 static int by_falling_cost(const void *left, const void *right)

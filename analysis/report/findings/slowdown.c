@@ -75,7 +75,7 @@ static bool grows(const struct trend *trend)
            (rises >= pairs - pairs / 10 && last->step >= LEAST_RISE * windows->step);
 }
 
-/* Each path's time beyond what it would have taken at its first pace, as a mean over the threads. A growing wait is
+/* The cost, divided by each path's time beyond what it would have taken at its first pace. A growing wait is
  * the cause only if no work grows. */
 static double *new_growth(const struct profile *profile, const struct trend *trend, double cost)
 {
@@ -88,10 +88,12 @@ static double *new_growth(const struct profile *profile, const struct trend *tre
         growth[id] = larger(0, later - early * later_steps / first->steps);
         work += is_among(profile->paths[id].activity, USEFUL) ? growth[id] : 0;
     }
-    FOR_PATHS(id, profile) {
-        bool is_cause = is_among(profile->paths[id].activity, USEFUL) || (!trend->is_preempted && work < cost / 2);
-        growth[id] = is_cause ? growth[id] / profile->thread_slots : 0;
-    }
+    FOR_PATHS(id, profile)
+        if (!is_among(profile->paths[id].activity, USEFUL) && (trend->is_preempted || work >= cost / 2))
+            growth[id] = 0;
+    double all = sum_of(profile, growth);
+    FOR_PATHS(id, profile)
+        growth[id] *= ratio(cost, all);
     return growth;
 }
 
@@ -154,20 +156,23 @@ void find_slowdown(struct search *search)
             : text_of(" %s goes from %s to %s a step.", place->brief,
                       seconds_text(step_part(profile, focus.path, first)),
                       seconds_text(step_part(profile, focus.path, last)));
-    report(search,
-           (struct finding){
-               FINDING_SLOWDOWN, focus.path, cost, text_of("Steps grow longer in %s", place->brief),
-               text_of("From one call of %s to the next, %s %s at first and %s at last, %.1f times as long.%s%s%s%s",
-                       counter->brief, trend.is_preempted ? "the work takes" : "it takes", seconds_text(first->step),
-                       seconds_text(last->step), ratio(last->step, first->step),
-                       onset > first + 1 ? text_of(" The rise begins at about %s, near call %s.",
-                                                   seconds_text(onset->first->time), count_text(onset->first->visits))
-                                         : "",
-                       own, parts_text(profile, focus.path, growth), memory),
-               *memory ? "Its data grow. Unless the problem does too, as a refined mesh does, drop or free what a step "
-                         "no longer needs, and do not go through all of it in each step."
-                       : "Its data do not grow in memory, so it passes over them more often, or more slowly: a solver "
-                         "that converges worse, a list that fills, data that lose their order, or denormal numbers. "
-                         "Bound that work, or restore the order from time to time.",
-               .rank = NULL});
+    report(
+        search,
+        (struct finding){
+            FINDING_SLOWDOWN, focus.path, cost, text_of("Steps grow longer in %s", place->brief),
+            text_of("From one call of %s to the next, %s %s at first and %s at last, %.1f times as long.%s%s%s%s",
+                    counter->brief, trend.is_preempted ? "the work takes" : "it takes", seconds_text(first->step),
+                    seconds_text(last->step), ratio(last->step, first->step),
+                    onset > first + 1 ? text_of(" The rise begins at about %s, near call %s.",
+                                                seconds_text(onset->first->time), count_text(onset->first->visits))
+                                      : "",
+                    own, parts_text(profile, focus.path, growth), memory),
+            text_of(
+                "If the problem itself grows, as a refined mesh does, tune for the late steps: 'history --from %.3g' "
+                "has their functions. Else %s",
+                last->first->time,
+                *memory ? "drop or free what a step no longer needs, and do not go through all of it in each step."
+                        : "look for a list that fills, a solver that converges worse, data that lose their order, or "
+                          "denormal numbers."),
+            .rank = NULL});
 }

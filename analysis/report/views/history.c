@@ -2,6 +2,7 @@
 #include "history_view.h"
 
 #include "formatting.h"
+#include "phases.h"
 #include "views.h"
 
 enum { FUNCTIONS_IN_FULL = 20, RANKS_IN_FULL = 64 };
@@ -73,6 +74,7 @@ static void add_intervals(const struct profile *profile, const struct intervals 
     static const struct column columns[] = {
         TIME_COLUMNS,
         SHARES(SHARE_COLUMN){"uncounted_seconds", "uncounted", CELL_SECONDS, IF_ANY | OPTIONAL},
+        {"step_seconds", "A step", CELL_SECONDS, 0},
         {"memory_bytes", "Memory", CELL_BYTES, 0},
         {"most_memory_bytes", NULL, CELL_BYTES, FOR_SCRIPTS},
         {"mpi_bytes_sent", "Sent", CELL_BYTES, IF_ANY | OPTIONAL},
@@ -81,6 +83,7 @@ static void add_intervals(const struct profile *profile, const struct intervals 
         {"io_bytes_written", "Written", CELL_BYTES, IF_ANY | OPTIONAL},
     };
     struct view_table *table = ADD_TABLE(tables, "intervals", "Intervals", columns);
+    struct steps steps = phases_of(profile).steps;
     table->note = text_of("Sums over the threads and ranks.%s",
                           intervals->has_storage_bytes
                               ? " Bytes read and written are the kernel's, of storage: reads from its cache are not "
@@ -89,9 +92,9 @@ static void add_intervals(const struct profile *profile, const struct intervals 
     for (const struct interval *each = intervals->items; each < intervals->items + intervals->count; each++)
         if (is_in_range(profile, each))
             ADD_ROW(table, NUMBER(each->start), NUMBER(each->end), SHARES(SHARE_CELL) NUMBER(each->shares[SHARE_NONE]),
-                    memory_cell(each->memory), memory_cell(each->most_memory), NUMBER(each->bytes[MPI_BYTES_SENT]),
-                    NUMBER(each->bytes[MPI_BYTES_RECEIVED]), NUMBER(each->bytes[IO_BYTES_READ]),
-                    NUMBER(each->bytes[IO_BYTES_WRITTEN]));
+                    NUMBER(step_seconds_in(steps, each)), memory_cell(each->memory), memory_cell(each->most_memory),
+                    NUMBER(each->bytes[MPI_BYTES_SENT]), NUMBER(each->bytes[MPI_BYTES_RECEIVED]),
+                    NUMBER(each->bytes[IO_BYTES_READ]), NUMBER(each->bytes[IO_BYTES_WRITTEN]));
 }
 
 static struct cell figure_cell(const json_t *object, const char *key)

@@ -2,6 +2,7 @@
 #include "history_view.h"
 
 #include "formatting.h"
+#include "phases.h"
 #include "screen.h"
 
 enum {
@@ -104,6 +105,19 @@ static void print_shares(const struct profile *profile, const struct axis *axis)
         print_chart(axis, profile->has_mpi ? "MPI's start, end" : "not recorded", columns, profile->rank_count, "");
 }
 
+static void print_steps(const struct profile *profile, const struct axis *axis)
+{
+    struct steps steps = phases_of(profile).steps;
+    double columns[MOST_CHART_WIDTH], top = 0, width = (axis->to - axis->from) / (double)axis->width;
+    for (size_t i = 0; i < axis->width; i++) {
+        struct interval column = {.start = axis->from + (double)i * width, .end = axis->from + (double)(i + 1) * width};
+        columns[i] = fmax(0, step_seconds_in(steps, &column));
+        top = larger(top, columns[i]);
+    }
+    if (top > 0)
+        print_chart(axis, "length of a step", columns, top, text_of("to %s", seconds_text(top)));
+}
+
 static void print_resources(const struct axis *axis, double ranks)
 {
     static const char *const labels[BYTE_COUNTS] = {"MPI sent", "MPI received", "read", "written"};
@@ -171,6 +185,7 @@ void print_history(const struct profile *profile, const struct tables *tables)
     print_wrapped("", 0, BOLD, "History");
     print_axis(&axis);
     print_shares(profile, &axis);
+    print_steps(profile, &axis);
     print_resources(&axis, profile->rank_count);
     if (profile->has_mpi && profile->rank_count > 1) {
         putchar('\n');
