@@ -17,14 +17,12 @@ static void absorb(struct item_pool *pool, struct history_item *kept, struct his
     kept->weight = sum < MOST_WEIGHT ? sum : MOST_WEIGHT - 1;
 }
 
-/* How much it would blur to pool an item with the next. */
-static uint64_t loss_of(const struct history_item *item)
+/* How much it would blur to pool two neighbours. */
+static uint64_t loss_of(const struct history_item *first, const struct history_item *second)
 {
-    uint32_t difference = item[0].key ^ item[1].key;
-    return difference >> KEY_TYPE ? UINT64_MAX
-                                  : (item[0].weight + item[1].weight) << (difference >> KEY_CLASS      ? 6
-                                                                          : difference >> KEY_FUNCTION ? 2
-                                                                                                       : 0);
+    uint32_t difference = first->key ^ second->key;
+    unsigned shift = difference >> KEY_CLASS ? 6 : difference >> KEY_FUNCTION ? 2 : 0;
+    return difference >> KEY_TYPE ? UINT64_MAX : difference ? (first->weight + second->weight) << shift : 0;
 }
 
 static void thin(struct item_pool *pool)
@@ -33,10 +31,11 @@ static void thin(struct item_pool *pool)
         struct history_item *best = pool->items, *last = pool->items + --pool->count;
         uint64_t least = UINT64_MAX;
         for (struct history_item *item = pool->items; item < last; item++) {
-            uint64_t loss = loss_of(item);
+            uint64_t loss = loss_of(item, item + 1);
             best = loss < least ? item : best;
             least = loss < least ? loss : least;
         }
+        pool->accepted_loss = least;
         absorb(pool, best, best[1]);
         memmove(best + 1, best + 2, (size_t)(last - best - 1) * sizeof *best);
     }
@@ -47,11 +46,18 @@ void pool_add(struct item_pool *pool, struct history_item item)
     if (!item.weight)
         return;
     item.weight = item.weight < MOST_WEIGHT ? item.weight : MOST_WEIGHT - 1;
-    struct history_item *end = pool->items + pool->count, *place = end;
-    while (place > pool->items && place[-1].key > item.key)
-        place--;
-    if (place > pool->items && place[-1].key == item.key) {
-        absorb(pool, place - 1, item);
+    struct history_item *end = pool->items + pool->count, *place = pool->items;
+    for (size_t count = pool->count; count;) {
+        size_t half = count / 2;
+        bool is_beyond = place[half].key <= item.key;
+        place += is_beyond ? half + 1 : 0;
+        count = is_beyond ? count - half - 1 : half;
+    }
+    uint64_t before =
+        place > pool->items && !((place[-1].key ^ item.key) >> KEY_CLASS) ? loss_of(place - 1, &item) : UINT64_MAX;
+    uint64_t after = place < end && !((place->key ^ item.key) >> KEY_CLASS) ? loss_of(&item, place) : UINT64_MAX;
+    if (before <= pool->accepted_loss || after <= pool->accepted_loss) {
+        absorb(pool, before <= after ? place - 1 : place, item);
         return;
     }
     memmove(place + 1, place, (size_t)(end - place) * sizeof *place);
@@ -71,7 +77,7 @@ void pool_drain(struct item_pool *pool, struct history_interval *interval)
     thin(pool);
     memcpy(interval->items, pool->items, pool->count * sizeof *pool->items);
     interval->item_count = pool->count;
-    pool->count = 0;
+    pool->accepted_loss = pool->count = 0;
 }
 
 void history_renumber(struct history *history, const uint32_t *ids, size_t count)

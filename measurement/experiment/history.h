@@ -99,6 +99,7 @@ struct history_place {
 struct item_pool {
     uint32_t count;
     uint64_t random;
+    uint64_t accepted_loss; /* the last that making room has caused; within a class, so much may be lost at once */
     struct history_item items[2 * MOST_ITEMS];
 };
 
