@@ -25,13 +25,21 @@ static uint64_t loss_of(const struct history_item *first, const struct history_i
     return difference >> KEY_TYPE ? UINT64_MAX : difference ? (first->weight + second->weight) << shift : 0;
 }
 
+static bool share_class(const struct history_item *first, const struct history_item *second)
+{
+    return !((first->key ^ second->key) >> KEY_CLASS);
+}
+
+/* Two classes are pooled only where each has one item left. */
 static void thin(struct item_pool *pool)
 {
     while (pool->count > MOST_ITEMS) {
         struct history_item *best = pool->items, *last = pool->items + --pool->count;
         uint64_t least = UINT64_MAX;
         for (struct history_item *item = pool->items; item < last; item++) {
-            uint64_t loss = loss_of(item, item + 1);
+            bool has_better = !share_class(item, item + 1) && ((item > pool->items && share_class(item - 1, item)) ||
+                                                               (item + 1 < last && share_class(item + 1, item + 2)));
+            uint64_t loss = has_better ? UINT64_MAX : loss_of(item, item + 1);
             best = loss < least ? item : best;
             least = loss < least ? loss : least;
         }
@@ -53,9 +61,8 @@ void pool_add(struct item_pool *pool, struct history_item item)
         place += is_beyond ? half + 1 : 0;
         count = is_beyond ? count - half - 1 : half;
     }
-    uint64_t before =
-        place > pool->items && !((place[-1].key ^ item.key) >> KEY_CLASS) ? loss_of(place - 1, &item) : UINT64_MAX;
-    uint64_t after = place < end && !((place->key ^ item.key) >> KEY_CLASS) ? loss_of(&item, place) : UINT64_MAX;
+    uint64_t before = place > pool->items && share_class(place - 1, &item) ? loss_of(place - 1, &item) : UINT64_MAX;
+    uint64_t after = place < end && share_class(&item, place) ? loss_of(&item, place) : UINT64_MAX;
     if (before <= pool->accepted_loss || after <= pool->accepted_loss) {
         absorb(pool, before <= after ? place - 1 : place, item);
         return;

@@ -19,18 +19,13 @@ static bool is_in_range(const struct profile *profile, const struct interval *in
     return part_between(interval, range.from, range.to) > 0;
 }
 
-static bool is_listed(const struct path *path)
-{
-    return path->is_selected && path->activity != ACTIVITY_UNCOUNTED;
-}
-
 void function_series(const struct profile *profile, const struct function *function,
                      double seconds[MOST_REPORTED_INTERVALS])
 {
     const struct intervals *intervals = intervals_of(profile);
     memset(seconds, 0, MOST_REPORTED_INTERVALS * sizeof *seconds);
     FOR_PATHS(id, profile)
-        if (profile->paths[id].function == function && is_listed(&profile->paths[id]) && intervals->of_paths[id])
+        if (profile->paths[id].function == function && is_in_history(&profile->paths[id]) && intervals->of_paths[id])
             for (uint32_t i = 0; i < intervals->count; i++)
                 seconds[i] += intervals->of_paths[id][i].seconds;
 }
@@ -40,7 +35,8 @@ static double *new_function_seconds(const struct profile *profile, struct time_r
     SCOPED double *of_paths = new_seconds_between(profile, intervals_of(profile), range.from, range.to);
     double *seconds = NEW(double, profile->function_count);
     FOR_PATHS(id, profile)
-        seconds[profile->paths[id].function - profile->functions] += is_listed(&profile->paths[id]) ? of_paths[id] : 0;
+        seconds[profile->paths[id].function - profile->functions] +=
+            is_in_history(&profile->paths[id]) ? of_paths[id] : 0;
     return seconds;
 }
 
@@ -69,6 +65,15 @@ static struct cell memory_cell(double bytes)
     return NUMBER(bytes > 0 ? bytes : NAN);
 }
 
+const char *history_note(const struct intervals *intervals)
+{
+    return text_of("Sums over the threads and ranks.%s",
+                   intervals->has_storage_bytes
+                       ? " Bytes read and written are the kernel's, of storage: reads from its "
+                         "cache are not among them. --io counts every call."
+                       : "");
+}
+
 static void add_intervals(const struct profile *profile, const struct intervals *intervals, struct tables *tables)
 {
     static const struct column columns[] = {
@@ -84,11 +89,7 @@ static void add_intervals(const struct profile *profile, const struct intervals 
     };
     struct view_table *table = ADD_TABLE(tables, "intervals", "Intervals", columns);
     struct steps steps = phases_of(profile).steps;
-    table->note = text_of("Sums over the threads and ranks.%s",
-                          intervals->has_storage_bytes
-                              ? " Bytes read and written are the kernel's, of storage: reads from its cache are not "
-                                "among them. --io counts every call."
-                              : "");
+    table->note = history_note(intervals);
     for (const struct interval *each = intervals->items; each < intervals->items + intervals->count; each++)
         if (is_in_range(profile, each))
             ADD_ROW(table, NUMBER(each->start), NUMBER(each->end), SHARES(SHARE_CELL) NUMBER(each->shares[SHARE_NONE]),
@@ -186,6 +187,20 @@ static void add_rank_intervals(const struct profile *profile, const struct inter
     }
 }
 
+const char *history_gap(const struct profile *profile)
+{
+    const struct intervals *intervals = intervals_of(profile);
+    if (!intervals->count)
+        return intervals->problem ? intervals->problem
+                                  : "The profile holds no history: it is another tool's, or of an earlier release.";
+    double end = intervals->items[intervals->count - 1].end;
+    if (profile->selection->from >= end)
+        return text_of("The run ends at %s, before --from.", seconds_text(end));
+    return intervals->count == 1 && end > 1 ? "The run has one interval, as no background thread took readings. "
+                                              "INSTR_SNAPSHOTS=false turns that thread off."
+                                            : NULL;
+}
+
 void history_view(const struct profile *profile, const struct view_options *options, struct tables *tables)
 {
     (void)options;
@@ -196,14 +211,5 @@ void history_view(const struct profile *profile, const struct view_options *opti
     add_function_totals(profile, order, tables);
     add_function_intervals(profile, intervals, order, tables);
     add_rank_intervals(profile, intervals, tables);
-    if (intervals->problem)
-        tables->missing = intervals->problem;
-    else if (!intervals->count)
-        tables->missing = "The profile holds no history. Every run that instr measures now keeps one.";
-    else if (!tables->items[HISTORY_INTERVALS]->row_count)
-        tables->missing =
-            text_of("The run ends at %s, before --from.", seconds_text(intervals->items[intervals->count - 1].end));
-    else if (intervals->count == 1 && profile->wall_seconds > 1)
-        tables->missing = "The run has one interval, as no background thread took readings: INSTR_SNAPSHOTS=false "
-                          "turns it off.";
+    tables->missing = history_gap(profile);
 }

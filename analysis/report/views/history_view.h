@@ -13,6 +13,16 @@ struct time_range {
 };
 struct time_range selected_range(const struct profile *profile);
 
+static inline bool is_in_history(const struct path *path)
+{
+    return path->is_selected && path->activity != ACTIVITY_UNCOUNTED;
+}
+
+const char *history_note(const struct intervals *intervals);
+
+/* Why there is little or nothing to show, or NULL. */
+const char *history_gap(const struct profile *profile);
+
 /* A function's self time in each interval, as far as its paths are selected. */
 void function_series(const struct profile *profile, const struct function *function,
                      double seconds[MOST_REPORTED_INTERVALS]);
