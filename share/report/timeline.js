@@ -1,11 +1,11 @@
 // The timeline: a row for each thread and each stream of a device, and the call stack of the chosen one. Both zoom and move together.
 // The address keeps "from" and "to" in seconds, the chosen "row", and the layers to "hide".
 
-/** The range in sight, the chosen row and the geometry. `onChange` is called when one of the first two has changed. */
-function timelineView(timeline, onChange) {
+/** The range in sight, the chosen row and the geometry. `redraw` is called when one of the first two has changed. */
+function timelineView(timeline, redraw) {
   const {rows} = timeline, whole = timeline.to - timeline.from, rowHeight = clamp(Math.floor(400 / rows.length), 2, 40);
   const from = kept("from", timeline.from / 1e9), to = kept("to", timeline.to / 1e9), row = kept("row", 0);
-  const view = {top: 24, rowHeight, width: 1, gap: rowHeight > 12 ? 4 : rowHeight > 4 ? 1 : 0,
+  const view = {redraw, top: 24, rowHeight, width: 1, gap: rowHeight > 12 ? 4 : rowHeight > 4 ? 1 : 0,
     left: data.figures.job.devices ? 144 : hasThreads && data.figures.job.ranks > 1 ? 128 : 76,
     x: time => view.left + (time - view.from) / (view.to - view.from) * view.width,
     y: number => view.top + number * rowHeight + (rowHeight - view.gap) / 2,
@@ -16,11 +16,11 @@ function timelineView(timeline, onChange) {
       setRange(start, length);
       from.value = view.from / 1e9;
       to.value = view.to / 1e9;
-      onChange();
+      redraw();
     },
     choose(number) {
       row.value = view.row = clamp(number, 0, rows.length - 1);
-      onChange();
+      redraw();
     },
     /** False if the key is not for zooming. */
     zoomByKey(key, around) {
@@ -64,7 +64,7 @@ function lanesChart(timeline, view, isShown, onDrawn) {
     keyed = index < 0 ? own.at(next) : own[clamp(next, 0, own.length - 1)];
     if (!keyed) return null;
     view.follow({start: Math.min(keyed.sent, keyed.received), end: Math.max(keyed.sent, keyed.received)});
-    lanes.redraw();
+    view.redraw();
     return {arrow: keyed};
   }
 
@@ -128,11 +128,9 @@ function zoomAndDrag(canvas, view) {
   canvas.addEventListener("pointermove", event => event.buttons === 1 && view.move(-event.movementX / view.width));
 }
 
-function timelineLegend({names, rows}, layers) {
+function timelineLegend({shares}, layers) {
   const words = {[shareIndex.measurement]: "start, end and measuring", ...data.figures.job.devices > 0 && {[shareIndex.io]: "copies and I/O"}};
-  const mergedShares = rows.flatMap(row => row.quantum ? row.levels.flatMap(level => [...new Set(level.mixes.flatMap(mix => mix?.parts ?? []))]) : [])
-    .map(part => Math.floor(part / (MIX_STEPS + 1)));
-  const key = legend([...new Set([...names.map(each => each.share), ...mergedShares, shareIndex.idle])].sort(), share => words[share] ?? data.shares[share].word);
+  const key = legend([...shares, shareIndex.idle].sort(), share => words[share] ?? data.shares[share].word);
   for (const [name, colour] of [["Waits", "poor"], ["Critical path", "critical"]])
     if (layers.includes(name)) key.append(element("span", {}, element("span.swatch", {style: {background: `var(--${colour})`, height: "3px"}}), name.toLowerCase()));
   return key;

@@ -8,14 +8,14 @@ function columnsOf(row, view, width) {
   for (let x = 0; x < width; x++) sums[x * kinds + shareIndex.idle] = 1;
   row.levels.forEach((level, depth) => forCallsIn(level, view, index => {
     const left = Math.max(0, (level.starts[index] - view.from) * scale), right = Math.min(width, (level.ends[index] - view.from) * scale);
-    const outer = depth ? row.levels[depth - 1].names[level.parents[index]].share : shareIndex.idle, mix = level.mixes[index];
+    const outer = depth ? row.levels[depth - 1].names[level.parents[index]].share : shareIndex.idle;
+    const {parts} = level.mixes[index] ?? level.names[index];
     for (let x = Math.floor(left); x < right; x++) {
       // A call takes its time from its caller.
       const weight = Math.min(right, x + 1) - Math.max(left, x);
-      for (let part = 0; part < (mix ? mix.parts.length : 1); part++) {
-        const taken = mix ? weight * (mix.parts[part] % (MIX_STEPS + 1)) / MIX_STEPS : weight;
-        sums[x * kinds + (mix ? Math.floor(mix.parts[part] / (MIX_STEPS + 1)) : level.names[index].share)] += taken;
-        sums[x * kinds + outer] -= taken;
+      for (const {share, part} of parts) {
+        sums[x * kinds + share] += weight * part;
+        sums[x * kinds + outer] -= weight * part;
       }
       if (weight > 0.5) {
         depths[x] = depth;
@@ -102,8 +102,9 @@ function drawTimeAxis(context, view) {
 const arrowsInSight = (arrows, view) =>
   arrows.filter(({sent, received}) => Math.min(sent, received) <= view.to && Math.max(sent, received) >= view.from);
 
-/** `count` members of a list, evenly spaced. */
-const spaced = (list, count) => list.length <= count ? list : Array.from({length: count}, (_, index) => list[Math.floor(index * list.length / count)]);
+/** `count` members of a list, evenly spaced. Each `turn` begins elsewhere, or the arrows of all rows would seem to come in bursts. */
+const spaced = (list, count, turn) => list.length <= count ? list
+  : Array.from({length: count}, (_, index) => list[Math.floor((index + turn * 0.618 % 1) * list.length / count)]);
 
 /** Those that are drawn. Each pair of rows gets the same number, and passes on what it does not need. */
 function fairArrows(arrows) {
@@ -113,9 +114,9 @@ function fairArrows(arrows) {
     (pairs.get(key) ?? pairs.set(key, []).get(key)).push(arrow);
   }
   let left = MOST_ARROWS_DRAWN;
-  if (pairs.size > left) return spaced([...pairs.values()], left).map((list, index) => list[index * 61 % list.length]);
+  if (pairs.size > left) return spaced([...pairs.values()], left, 0).flatMap((list, index) => spaced(list, 1, index));
   return [...pairs.values()].sort((first, second) => first.length - second.length).flatMap((list, index) => {
-    const some = spaced(list, Math.floor(left / (pairs.size - index)));
+    const some = spaced(list, Math.floor(left / (pairs.size - index)), index);
     left -= some.length;
     return some;
   });

@@ -4,12 +4,17 @@
 // each of their members. A merged box stands for short neighbouring calls, or for one without its callees.
 const MIX_STEPS = 20;
 
-/** {calls, isUniform, parts}. A part is share * (MIX_STEPS + 1) + the steps of the box that it takes. */
-function readMix(next) {
-  const first = next(), parts = [];
-  for (let part; (part = next());) parts.push(part);
-  return {calls: Math.floor(first / 2), isUniform: first % 2 === 1, parts};
-}
+/** Gives a function that gives the next box's {calls, isUniform, parts}. Boxes that are alike share one, in `known`. */
+const mixReader = (next, known) => () => {
+  const numbers = [];
+  for (let number; (number = next());) numbers.push(number);
+  const key = numbers.join();
+  if (!known.has(key)) {
+    const parts = numbers.slice(1).map(number => ({share: Math.floor(number / (MIX_STEPS + 1)), part: number % (MIX_STEPS + 1) / MIX_STEPS}));
+    known.set(key, {calls: Math.floor(numbers[0] / 2), isUniform: numbers[0] % 2 === 1, parts});
+  }
+  return known.get(key);
+};
 
 /** The inverse of calls_pack. Each call follows its callees. */
 function readLevels(names, nextShape, nextTime, nextMix) {
@@ -25,16 +30,18 @@ function readLevels(names, nextShape, nextTime, nextMix) {
     level.ends.push(end);
     level.names.push(names[token >> 1]);
     level.parents.push(depth ? levels[depth - 1].starts.length : -1);
-    level.mixes.push(token & 1 ? readMix(nextMix) : null);
+    level.mixes.push(token & 1 ? nextMix() : null);
   }
   return levels;
 }
 
 async function readRows(packed) {
-  const [list, ...readers] = await Promise.all([unpackJson(packed.names), ...[packed.shapes, packed.times, packed.mixes].map(unpackNumbers)]);
-  const names = list.map(([name, share], variant) => ({name, share, variant}));
-  const rows = packed.rows.map((row, index) => ({...row, index, levels: readLevels(names, ...readers), sent: [], received: [], waits: [], critical: []}));
-  return {names, rows};
+  const [list, nextShape, nextTime, nextOfMixes] =
+    await Promise.all([unpackJson(packed.names), ...[packed.shapes, packed.times, packed.mixes].map(unpackNumbers)]);
+  const names = list.map(([name, share], variant) => ({name, share, variant, parts: [{share, part: 1}]})), mixes = new Map();
+  const rows = packed.rows.map((row, index) => ({...row, index, levels: readLevels(names, nextShape, nextTime, mixReader(nextOfMixes, mixes)),
+    sent: [], received: [], waits: [], critical: []}));
+  return {rows, shares: new Set([...names, ...mixes.values()].flatMap(({parts}) => parts.map(({share}) => share)))};
 }
 
 /** Arrows {from, to, sent, received, bytes, tag}. An end that is not in the timeline is only a {rank}, without a time. */
@@ -79,14 +86,14 @@ async function readAnalysis(packed, rows) {
 async function loadTimeline() {
   const packed = data.timeline;
   if (packed.missing || !(packed.to > packed.from)) return {missing: packed.missing ?? "The trace has no events."};
-  const {names, rows} = await readRows(packed.calls);
+  const {rows, shares} = await readRows(packed.calls);
   const messages = await readArrows(packed.messages, rows, false), launches = await readArrows(packed.launches, rows, true);
   for (const message of messages) {
     message.from.sent?.push(message);
     message.to.received?.push(message);
   }
   for (const row of rows) row.received.sort((first, second) => first.received - second.received);
-  return {from: packed.from, to: packed.to, names, rows, analysis: packed.analysis && await readAnalysis(packed.analysis, rows),
+  return {from: packed.from, to: packed.to, rows, shares, analysis: packed.analysis && await readAnalysis(packed.analysis, rows),
     messages: messages.filter(arrow => arrow.isWhole), launches: launches.filter(arrow => arrow.isWhole)};
 }
 

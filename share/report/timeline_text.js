@@ -57,15 +57,15 @@ function criticalTime({row, start, end}) {
 }
 
 function describeCall(call, timeline) {
-  const {row, mix} = call, isMpi = call.share === shareIndex.mpi && !(mix?.calls > 1);
-  const listed = waitsIn(call), waits = listed.length || !isMpi ? listed : [lateSender(call, timeline)].filter(Boolean);
+  const {row, mix} = call, hasMpi = (mix ?? call).parts.some(({share}) => share === shareIndex.mpi);
+  const listed = waitsIn(call), waits = listed.length || !hasMpi || mix ? listed : [lateSender(call, timeline)].filter(Boolean);
   const critical = criticalTime(call), isJoined = timeline.analysis?.joined.some(({start, end}) => start < call.end && end > call.start);
   return [`${placeName(row)} at ${moment(call.start, call.end - call.start)}`, `${callTitle(call)}, for ${duration(call.end - call.start)}`, callersText(call),
     mix?.calls > 1 && !mix.isUniform && `The longest is ${call.name}`,
     ...someOf(waits, "wait", ({title, start, end, cause}) => `${title}: ${duration(end - start)}${cause ? `, for ${placeName(cause)}` : ""}`),
-    ...someOf(isMpi ? sentIn(call) : [], "send", each => `Sent ${formats.bytes(each.bytes)} to ${endName(each.to)}`),
-    ...someOf(isMpi ? receivedIn(call) : [], "receive", each => `Received ${formats.bytes(each.bytes)} from ${endName(each.from)}`),
-    isMpi && !hasAllReceives(row) && "The page leaves out some of this thread's messages",
+    ...someOf(hasMpi ? sentIn(call) : [], "send", each => `Sent ${formats.bytes(each.bytes)} to ${endName(each.to)}`),
+    ...someOf(hasMpi ? receivedIn(call) : [], "receive", each => `Received ${formats.bytes(each.bytes)} from ${endName(each.from)}`),
+    hasMpi && !hasAllReceives(row) && "The page leaves out some of this thread's messages",
     critical > 0 && `On the critical path for ${isJoined ? "at least " : ""}${duration(critical)}`,
     mix && "A page made with --from and --to has these calls",
   ].filter(Boolean).join("\n");
@@ -80,7 +80,7 @@ function describeArrow({isLaunch, from, to, sent, received, bytes, tag}) {
 /** How to get the calls and messages of the range in sight, if the page lacks any. */
 function detailNote({rows}, view) {
   const quantum = largest(rows.map(row => row.quantum));
-  const thinned = (noun, {keptShare}) => keptShare < 1 && `The page holds ${formats.number(100 * keptShare)}% of the ${noun}, and all of the rare kinds.`;
+  const thinned = (noun, {keptShare}) => keptShare < 1 && `The page holds ${formats.number(100 * keptShare)}% of the ${noun}; the most frequent kinds are thinned out.`;
   const losses = [quantum > 0 && `Hatched boxes are merged calls, each shorter than ${duration(quantum)}; rows with fewer calls keep more.`,
     thinned("messages", data.timeline.messages), thinned("launches", data.timeline.launches)].filter(Boolean);
   const [from, to] = [Math.floor(view.from / 1000), Math.ceil(view.to / 1000)].map(time => (time / 1e6).toFixed(6));

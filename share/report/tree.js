@@ -129,7 +129,7 @@ function treePart() {
   const head = element("div.row.head", {"aria-hidden": true},
     ["Total", "Share", "Self", "Share"].map(title => element("span.value", {}, title)), element("span.toggle"), "Function");
   return Object.assign([
-    card(null, tools("Flame graph", flame.buttons), flame.view),
+    card(null, tools("Flame graph", element("span.note", {}, "Paths narrower than a pixel appear as you zoom"), flame.buttons), flame.view),
     element("div.columns", {},
       card(null, tools("Call tree", count, search), head, list,
         note(`Sums over all threads; ~ marks what samples found. ${shareNote(data.tree.countedSeconds, COUNTED)}`),

@@ -4,6 +4,7 @@ import array
 import functools
 import pathlib
 import random
+import shutil
 import sys
 import tempfile
 
@@ -56,13 +57,18 @@ def cost(*command):
 
 def response(driver, action):
     """The CPU time of the page's main thread, until it has drawn what the action asks for."""
+    def seconds():
+        metrics = driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
     driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
+    before = 0 if driver.current_url == "about:blank" else seconds()  # a new document counts from 0
     action()
     settle(driver)
-    metrics = {each["name"]: each["value"] for each in driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]}
+    taken = seconds() - before
     driver.execute_cdp_cmd("Performance.disable", {})
     assert not errors(driver)
-    return f"{1e3 * metrics['TaskDuration']:.0f} ms"
+    return f"{1e3 * taken:.0f} ms"
 
 
 def make_page(experiment, page):
@@ -88,16 +94,25 @@ def measure_profile(work, driver, ranks, threads, paths):
           "- ranks", response(driver, lambda: driver.execute_script("location.hash = '#ranks'")))
 
 
-def measure_trace(work, driver, events):
-    trace = work / f"trace-{events}"
-    output_of(helper("write_trace"), trace, str(events), "8", "2", "4")
-    write_profile(trace / "profile.cubex", 8, 2, 20)
-    print(f"A trace of {events:.0e} events, 8 ranks of 2 threads")
+def measure_trace(work, driver, events, ranks, threads, paths):
+    trace = work / f"trace-{events}-{ranks}"
+    output_of(helper("write_trace"), trace, str(events), str(ranks), str(threads), "4")
+    write_profile(trace / "profile.cubex", ranks, threads, paths)
+    output_of("instr-analyze", trace)
+    print(f"An analysed trace of {events:.0e} events, {ranks} ranks of {threads} threads, {paths} call paths")
     make_page(trace, work / "page.html")
     driver.get("about:blank")
-    print("  in the browser: load", response(driver, lambda: driver.get(f"{(work / 'page.html').as_uri()}#timeline")),
+    print("  in the browser: load", response(driver, lambda: driver.get((work / "page.html").as_uri())),
+          "- timeline", response(driver, lambda: driver.execute_script("location.hash = '#timeline'")),
           "- zoom", response(driver, lambda: driver.execute_script(
               "lanes.dispatchEvent(new KeyboardEvent('keydown', {key: '+'}))")))
+    print("  it holds {:,} single calls, {:,} merged boxes and {:,} messages".format(*driver.execute_async_script("""
+        loadTimeline().then(({rows, messages}) => {
+          const mixes = rows.flatMap(row => row.levels.flatMap(level => level.mixes));
+          const merged = mixes.filter(Boolean).length;
+          arguments[0]([mixes.length - merged, merged, messages.length]);
+        });""")))
+    shutil.rmtree(trace)
 
 
 def main():
@@ -106,8 +121,8 @@ def main():
         work = pathlib.Path(directory)
         for size in ((4096, 1, 5000), (512, 8, 5000), (4096, 1, 500), (410, 1, 5000)):
             measure_profile(work, driver, *size)
-        for events in (10**6, 10**7):
-            measure_trace(work, driver, events)
+        for size in ((10**6, 8, 2, 20), (4 * 10**6, 8, 2, 20), (10**7, 8, 2, 20), (5 * 10**7, 4096, 1, 5000)):
+            measure_trace(work, driver, *size)
 
 
 if __name__ == "__main__":

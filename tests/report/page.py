@@ -40,9 +40,8 @@ class Page:
 
     def show(self, file, part=""):
         """Loads it anew, as somebody does who is sent the address."""
-        if self.driver.current_url.startswith(file.as_uri()):
-            self.driver.get("about:blank")
         self.file = file
+        self.driver.get("about:blank")  # also because Marionette awaits no load between addresses that end alike
         self.driver.get(f"{file.as_uri()}#{part}")
         settle(self.driver)
 

@@ -54,7 +54,7 @@ def stencil(new_workspace):
     """A made trace with more barrier waits and changes of the critical path than instr-analyze lists."""
     work = new_workspace()
     work.run("/usr/bin/cc", "-O1", STENCIL_WRITER, "-o", "write", "-lopen-trace-format2")
-    work.run("./write", "experiment", 900_000, 2, 2, 40)
+    work.run("./write", "experiment", 400_000, 2, 2, 40)
     analysis = json.loads(work.run("instr-analyze", "--json", "experiment").stdout)
     return types.SimpleNamespace(analysis=analysis, page=write_page(work, "experiment"),
                                  rows=read_calls(work / "experiment", until=0.005))

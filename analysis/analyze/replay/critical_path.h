@@ -16,7 +16,7 @@ typedef uint32_t path_id; /* a path, named by its last link */
 /* A link is time spent in a severity, or a hop to a location at some time. */
 #define PATH_HOP (1U << 31)
 
-enum { MOST_SEGMENTS = 20000 };
+enum { MOST_SEGMENTS = 8000 };
 
 struct link {
     path_id previous;

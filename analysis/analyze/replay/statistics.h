@@ -4,7 +4,7 @@
 #include "definitions.h"
 #include "patterns.h"
 
-enum { WORST_INSTANCES = 5, LONGEST_WAITS = 5000 };
+enum { WORST_INSTANCES = 5, LONGEST_WAITS = 2000 };
 
 struct wait_state {
     int64_t duration, enter, exit;

@@ -40,14 +40,14 @@ static struct merged release(struct calls *calls, const struct call *call)
 
 static struct call *last_of(const struct calls *calls)
 {
-    return calls->list.count ? &calls->list.items[calls->list.count - 1] : NULL;
+    return &calls->list.items[calls->list.count - 1];
 }
 
 /* The callees are shorter still, so they have none of their own any more. */
 static void fold_callees(struct calls *calls, struct call *call)
 {
-    for (const struct call *callee; (callee = last_of(calls)) && callee->depth > call->depth; calls->list.count--) {
-        struct merged inner = release(calls, callee), *outer = make_merged(calls, call);
+    for (; calls->list.count && last_of(calls)->depth > call->depth; calls->list.count--) {
+        struct merged inner = release(calls, last_of(calls)), *outer = make_merged(calls, call);
         for (enum share share = 0; share < SHARE_COUNT; share++) {
             outer->shares[share] += inner.shares[share];
             outer->shares[call->share] -= inner.shares[share];
@@ -74,9 +74,9 @@ void calls_add(struct calls *calls, struct call call)
 {
     if (length_of(&call) < calls->quantum) {
         fold_callees(calls, &call);
-        struct call *last = last_of(calls);
-        if (last && last->depth == call.depth && call.end - last->start < calls->quantum) {
-            merge_into(calls, last, &call);
+        if (calls->list.count && last_of(calls)->depth == call.depth &&
+            call.end - last_of(calls)->start < calls->quantum) {
+            merge_into(calls, last_of(calls), &call);
             return;
         }
     }

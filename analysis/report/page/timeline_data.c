@@ -8,7 +8,7 @@ enum {
     MOST_ROWS = 256,
     LEAST_CALLS = 64 * MOST_ROWS,
     BYTES_A_CALL = 4,       /* at best */
-    ROOM_FOR_EACH_END = 25, /* an arrow's end takes about a fifth of that */
+    ROOM_FOR_EACH_END = 16, /* an arrow's end takes about a quarter of that */
 };
 
 struct row {

@@ -4,7 +4,7 @@
 
 #include <mpi.h>
 
-enum { TICKS = 2000000, SMALL = 150000, FEW = 5, LARGE = 3000 };
+enum { TICKS = 2000000, SMALL = 250000, FEW = 5, LARGE = 3000 };
 
 SEEN void tick(void)
 {
