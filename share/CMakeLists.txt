@@ -51,7 +51,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/measurement)
 # Beside what is linked: what is opened at run time, and what measured programs are linked to.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libclang1, libclang-common-14-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libclang1, libclang-common-14-dev, libllvm14")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, gfortran, mpi-default-dev, mpi-default-bin, otf2-tools")
 set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
 include(CPack)

@@ -179,7 +179,7 @@ struct spots spots_of(const struct profile *profile, enum spot_list list)
 }
 
 /* An experiment can name any file, and only sources may get into a report that is passed on. */
-static bool is_source(const char *file)
+bool is_source(const char *file)
 {
     static const char *const patterns[] = {"*.[chf]",       "*.cc",  "*.hh",  "*.[chift]pp", "*.[ch]xx",
                                            "*.f[0-9][0-9]", "*.for", "*.tcc", "*.py",        "*.pyx"};

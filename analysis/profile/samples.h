@@ -46,5 +46,8 @@ struct spots spots_of(const struct profile *profile, enum spot_list list);
 #define FOR_SPOTS(spot, spots) \
     for (const struct spot *spot = (spots).items; spot && spot < (spots).items + (spots).count; spot++)
 
+/* Whether it is named as sources are, and is there. */
+bool is_source(const char *file);
+
 /* A line of a source file without its indentation, or NULL if it cannot be read. */
 const char *source_line(const char *file, uint32_t line);

@@ -60,7 +60,8 @@ def test_widths(inspect, command, bits):
 def test_obstacles(inspect, command):
     functions = inspect(*command, "-O2", "-fno-tree-vectorize")
     expected = {"polynomial": set(), "dot": {"sum"}, "exponential": {"maths call"}, "root": {"errno"},
-                "recurrence": {"recurrence"}, "prefix_sum": {"recurrence"}, "search": {"early exit"},
+                "recurrence": {"recurrence"}, "prefix_sum": {"recurrence"}, "compensated": {"recurrence"},
+                "search": {"early exit"},
                 "gather": {"sum", "indirect access"}, "column": {"sum", "strided access"}, "choice": {"branches"}}
     assert {name: obstacles(functions[name]) for name in expected} == expected
     assert widest(functions["exponential"])["maths"] == "exp"

@@ -88,8 +88,9 @@ def test_the_advice_repairs_the_loop(work, kernel, flags, advice, repair):
     (found,) = findings(work)
     assert (found["kind"], found["function"], found["line"]) == ("scalar_loop", kernel, line_of(kernel))
     assert advice in found["advice"]
-    loop = view(work, "lines")["loops"][0]
-    assert loop["vector_percent"] < 10
+    lines = view(work, "lines")
+    loop = lines["loops"][0]
+    assert loop["vector_percent"] < 10 and hottest(lines["lines"], kernel)["vector_percent"] < 10
     assert (loop["maths_call_percent"] > 50) == (kernel == "exponential")
     assert (loop["division_percent"] > 0) == (kernel in ("root", "choice"))
 

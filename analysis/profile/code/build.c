@@ -12,6 +12,17 @@ const char *build_flag(const struct build *build, const char *pattern)
     return last ? text_of("%s", last) : NULL;
 }
 
+const char *missing_vector_flags(const struct build *build)
+{
+    const char *last = build_flag(build, "-f?(no-)?(tree-)?(loop-)vectorize");
+    if (last && starts_with(last, "-fno-"))
+        return text_of("without %s", last);
+    if (!build->level || strcmp(build->level, "-O3") == 0 || strcmp(build->level, "-Ofast") == 0)
+        return NULL;
+    bool is_enough = strcmp(build->level, "-O2") == 0 && (build->compiler != COMPILER_GCC || last);
+    return is_enough ? NULL : text_of("with -O3 in place of %s", build->level);
+}
+
 static bool sets_frame_pointer(const struct control_flow *flow)
 {
     FOR_INSTRUCTIONS(index, &flow->blocks.items[0]) {

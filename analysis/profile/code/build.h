@@ -18,3 +18,6 @@ struct build build_of(const char *producer, const struct control_flow *flow);
 
 /* The last recorded flag that matches a pattern of fnmatch's, with FNM_EXTMATCH; else NULL. */
 const char *build_flag(const struct build *build, const char *pattern);
+
+/* "with -O3 in place of -O2" or the like, if the flags are known to leave even a simple loop scalar; else NULL. */
+const char *missing_vector_flags(const struct build *build);

@@ -307,7 +307,7 @@ static void weigh(struct hot_function *function)
     SCOPED struct sampled_instruction *sampled = new_sampled_instructions(function);
     for (size_t i = 0; i < flow->loops.count; i++) {
         struct hot_loop loop = {.function = function};
-        if (has_samples(flow, &flow->loops.items[i], sampled))
+        if (!function->build.is_unoptimised && has_samples(flow, &flow->loops.items[i], sampled))
             loop.obstacles = find_obstacles(flow, &flow->loops.items[i]);
         PUSH(&function->loops, loop);
     }

@@ -36,7 +36,7 @@ struct hot_loop {
     struct source_place head, hottest; /* its loop statement, and the line with most of its arithmetic */
     const struct code_sample *sample;  /* the heaviest that is its own, if any is */
     struct mix mix;
-    struct obstacles obstacles;
+    struct obstacles obstacles; /* none in unoptimised code, which says nothing of them */
     bool has_intrinsics;
     bool has_packed_twin; /* another loop of the function has the same line's arithmetic packed */
 };

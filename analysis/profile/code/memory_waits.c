@@ -4,41 +4,39 @@
 #include "paths.h"
 #include "thread_rows.h"
 
-/* perf's names and PAPI's. */
-static const char *const miss_counters[] = {"cache-misses", "PAPI_L3_TCM", "LLC-load-misses", "PAPI_L3_DCM",
-                                            "PAPI_L3_LDM"};
-
 #define MISS_SECONDS 100e-9 /* what a miss takes that nothing overlaps */
+
+/* Whether its counts went to its caller. */
+static bool is_uncounted(const struct path *path)
+{
+    return is_counted_in_caller(path) || (path->function->is_sampled && path->parent != NO_ID);
+}
 
 /* A counter is of all that a measured path does itself. It clears a loop if even all of those misses would take little
  * of the loop's time, and convicts it only if the loop is most of that path. */
 struct memory_waits memory_waits_of(const struct profile_code *code, const struct hot_loop *loop)
 {
     const struct profile *profile = code->profile;
-    struct memory_waits waits = {WAITS_UNCOUNTED, NULL, 0};
-    for (size_t i = LENGTH(miss_counters); i--;)
-        waits.counter = cubex_metric(profile->cubex, miss_counters[i]) == NO_ID ? waits.counter : miss_counters[i];
+    struct memory_waits waits = {WAITS_UNCOUNTED, code->miss_counter, 0};
     if (!waits.counter)
         return waits;
     waits.verdict = WAITS_UNCLEAR;
     def_id host = path_of_sample(code, loop->sample);
     if (host == NO_ID)
         return waits;
-    while (is_counted_in_caller(&profile->paths[host]) ||
-           (profile->paths[host].function->is_sampled && profile->paths[host].parent != NO_ID))
+    while (is_uncounted(&profile->paths[host]))
         host = profile->paths[host].parent;
-    SCOPED double *by_path = new_path_values(profile, waits.counter);
     double misses = 0, seconds = 0;
     for (def_id id = host; id < profile->paths[host].end;) {
         const struct path *path = &profile->paths[id];
-        bool is_hosts = id == host || is_counted_in_caller(path) || path->function->is_sampled;
-        misses += is_hosts ? by_path[id] : 0;
+        bool is_hosts = id == host || is_uncounted(path);
+        misses += is_hosts ? code->misses[id] : 0;
         seconds += is_hosts ? path->amounts[AMOUNT_USER] + path->amounts[AMOUNT_SYSTEM] : 0;
         id = is_hosts ? id + 1 : path->end;
     }
     waits.misses_per_second = ratio(misses, seconds);
     /* A counter that stands still in all paths did not work. */
-    if (sum_of(profile, by_path) > 0 && misses * MISS_SECONDS < 0.1 * smaller(loop->mix.all, seconds))
+    if (sum_of(profile, code->misses) > 0 && misses * MISS_SECONDS < 0.1 * smaller(loop->mix.all, seconds))
         waits.verdict = WAITS_NOT;
     else if (loop->mix.all > seconds / 2 && waits.misses_per_second * MISS_SECONDS > 0.5)
         waits.verdict = WAITS_FOR_MEMORY;

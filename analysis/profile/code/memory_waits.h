@@ -5,7 +5,7 @@
 
 struct memory_waits {
     enum { WAITS_UNCOUNTED, WAITS_UNCLEAR, WAITS_NOT, WAITS_FOR_MEMORY } verdict;
-    const char *counter;      /* of the misses in the last level of cache */
+    const char *counter;
     double misses_per_second; /* of a thread */
 };
 

@@ -53,8 +53,10 @@ static bool sets_errno(const struct control_flow *flow, uint32_t block)
 static void note_call(struct body *body, const struct callee *callee)
 {
     body->has_call = true;
-    if (!callee || callee->role == CALLEE_OTHER || callee->role == CALLEE_HOOK) {
+    if (!callee || callee->role == CALLEE_OTHER) {
         body->found.set |= OBSTACLE(CALL);
+    } else if (callee->role == CALLEE_HOOK) {
+        body->found.set |= OBSTACLE(HOOK);
     } else if (callee->role == CALLEE_MATHS) {
         body->found.set |= OBSTACLE(MATHS_CALL);
         if (!body->found.maths || !callee->has_vector_form)
@@ -118,6 +120,8 @@ static void follow_data(struct body *body)
         const struct instruction *instruction = each->instruction;
         register_set address = has_access(instruction) ? address_registers(instruction) : 0;
         each->moves = address & changing;
+        body->found.has_arrays |= each->moves;
+        body->found.moves_vectors |= each->moves && (instruction->access.bytes > 8 || !instruction->access.bytes);
         body->has_moving_store |= each->moves && instruction->access.stores;
         body->found.set |= address & data ? OBSTACLE(GATHER) : 0;
         bool is_data = instruction->reads & data || (each->moves && instruction->access.loads) ||
@@ -148,6 +152,14 @@ static operations operations_in(const operations *variables, register_set regist
     return all;
 }
 
+static int count_reached(const operations *variables, register_set registers)
+{
+    int count = 0;
+    for (; registers; registers &= registers - 1)
+        count += variables[__builtin_ctzll(registers)] != 0;
+    return count;
+}
+
 static operations result_of(const struct statement_in_loop *statement, const operations *variables)
 {
     const struct instruction *instruction = statement->instruction;
@@ -168,6 +180,7 @@ struct cycle {
     operations through; /* from a variable back to itself */
     operations uses;    /* all that its value enters */
     bool is_scalar, is_in_array, is_in_slot;
+    bool is_entangled; /* with itself or another carried value, as in a compensated sum */
 };
 
 /* A value may come back by way of other variables, and so take several iterations. */
@@ -181,6 +194,7 @@ static struct cycle cycle_of(const struct body *body, int variable)
         FOR_STATEMENTS(each, body) {
             const struct instruction *instruction = each->instruction;
             operations result = result_of(each, variables);
+            cycle.is_entangled |= is_arithmetic(instruction) && count_reached(variables, instruction->reads) > 1;
             for (register_set rest = instruction->writes; rest; rest &= rest - 1)
                 variables[__builtin_ctzll(rest)] = result;
             if (instruction->access.stores && each->slot != NO_SLOT)
@@ -192,6 +206,8 @@ static struct cycle cycle_of(const struct body *body, int variable)
         }
         cycle.through = variables[variable];
     }
+    register_set own = variable < REGISTER_COUNT ? register_bit(variable) : 0;
+    cycle.is_entangled |= own && count_reached(variables, body->carried & ~own);
     return cycle;
 }
 
@@ -206,7 +222,7 @@ static void judge_variable(struct body *body, int variable)
     /* A sum of floats may be kept as a double, or the other way round. */
     through &= ~OPERATION(CONVERT);
     uses &= ~OPERATION(CONVERT);
-    bool is_reduction = uses == through && !cycle.is_in_array &&
+    bool is_reduction = uses == through && !cycle.is_in_array && !cycle.is_entangled &&
                         (through == OPERATION(ADD) || through == OPERATION(EXTREMUM) || through == OPERATION(MULTIPLY));
     /* Nothing else could make a compiler load it again. */
     if (variable >= REGISTER_COUNT && !body->has_call && !body->has_moving_store && body->slot_count <= 2)

@@ -12,6 +12,7 @@
     ROW(EARLY_EXIT, "early exit")     \
     ROW(VOLATILE, "volatile")         \
     ROW(LONG_DOUBLE, "long double")   \
+    ROW(HOOK, "instr's hooks")        \
     ROW(CALL, "call")                 \
     ROW(MATHS_CALL, "maths call")     \
     ROW(ERRNO, "errno")               \
@@ -30,6 +31,8 @@ struct obstacles {
     unsigned set;
     unsigned branches;
     const struct callee *maths; /* one that it calls: without a vector form, if there is such a one */
+    bool has_arrays;            /* some address moves */
+    bool moves_vectors;         /* to or from memory */
     bool stores_sum;            /* to memory, in each iteration */
 };
 

@@ -3,6 +3,7 @@
 #include "code_read.h"
 #include "cpus.h"
 #include "hash.h"
+#include "thread_rows.h"
 #include "user_code.h"
 
 #include <fnmatch.h>
@@ -46,9 +47,21 @@ static void add_functions(struct profile_code *code)
         for (size_t i = 0; i < stored->samples.count; i++)
             seconds[i] = (double)stored->samples.items[i].nanoseconds / 1e9 * shares[stored->samples.items[i].line];
         struct hot_function function = hot_function_of(&code->stored, stored, seconds);
-        if (function.sample && !is_own_library(function.module))
+        def_id path = path_of_sample(code, function.sample);
+        if (function.sample && !is_own_library(function.module) &&
+            (path == NO_ID || code->profile->paths[path].activity == ACTIVITY_COMPUTATION))
             PUSH(&code->functions, function);
     }
+}
+
+static void read_misses(struct profile_code *code)
+{
+    static const char *const counters[] = {"cache-misses", "PAPI_L3_TCM", "LLC-load-misses", "PAPI_L3_DCM",
+                                           "PAPI_L3_LDM"};
+    for (size_t i = 0; i < LENGTH(counters) && !code->miss_counter; i++)
+        code->miss_counter = cubex_metric(code->profile->cubex, counters[i]) == NO_ID ? NULL : counters[i];
+    if (code->miss_counter)
+        code->misses = keep(new_path_values(code->profile, code->miss_counter));
 }
 
 struct profile_code *code_of(const struct profile *profile)
@@ -60,8 +73,6 @@ struct profile_code *code_of(const struct profile *profile)
     code->profile = profile;
     if (!profile->estimates)
         return code;
-    read_code(code);
-    add_functions(code);
     double bits = INFINITY;
     FOR_RANKS(rank, profile)
         bits = smaller(bits, larger(resource_of(rank, "vector_bits"), 0));
@@ -71,6 +82,9 @@ struct profile_code *code_of(const struct profile *profile)
     for (size_t i = 0; i < profile->samples.count; i++)
         code->paths[profile->samples.items[i].leaf - profile->estimates->entries.items] =
             profile->samples.items[i].path;
+    read_code(code);
+    add_functions(code);
+    read_misses(code);
     return code;
 }
 
@@ -83,11 +97,15 @@ const char *function_of_loop(const struct profile_code *code, const struct hot_l
 {
     const struct function_code *stored = loop->function->code;
     const struct estimate *entries = code->profile->estimates->entries.items;
-    for (size_t i = 0; i < stored->samples.count; i++) {
+    const struct estimate *nearest = NULL;
+    for (size_t i = 0; i < stored->samples.count && loop->head.line; i++) {
         const struct estimate *line = &entries[stored->samples.items[i].line];
-        if (line->line && line->line == loop->hottest.line && strcmp(line->file, loop->hottest.file) == 0)
-            return line->name;
+        if (line->line >= loop->head.line && (!nearest || line->line < nearest->line) &&
+            strcmp(line->file, loop->head.file) == 0)
+            nearest = line;
     }
+    if (nearest)
+        return nearest->name;
     return *loop->function->name || !loop->sample || loop->sample->is_in_callee ? loop->function->name
                                                                                 : entries[loop->sample->line].name;
 }
@@ -110,23 +128,24 @@ static bool is_installed(const char *module)
 bool is_rebuildable(const struct profile_code *code, const struct hot_function *function)
 {
     def_id path = path_of_sample(code, function->sample);
-    if (path == NO_ID || code->profile->paths[path].activity != ACTIVITY_COMPUTATION)
+    if (path == NO_ID)
         return false;
     const struct function *owner = code->profile->paths[path].function;
     if (!owner->is_sampled && !owner->is_interpreted && strcmp(owner->name, function->name) == 0)
         return true; /* instr has compiled it */
     if (is_installed(function->module))
         return false;
-    /* A library elsewhere may be a site's. One whose sources are at hand is the user's. */
     const struct function_code *stored = function->code;
-    return !is_library(function->module) ||
-           (stored->lines.count &&
-            source_line(string_at(&code->stored.texts, stored->lines.items->file), stored->lines.items->line));
+    if (!is_library(function->module))
+        return stored->lines.count || owner->is_users; /* else it comes from a static library */
+    /* A library elsewhere may be a site's. One whose sources are at hand is the user's. */
+    return stored->lines.count && is_source(string_at(&code->stored.texts, stored->lines.items->file));
 }
 
 struct decoded_line {
     struct mix mix;
     double seconds; /* of the samples that have it as their line */
+    bool is_loop;
 };
 
 static struct key key_of_line(const char *function, const char *file, uint32_t line)
@@ -134,32 +153,49 @@ static struct key key_of_line(const char *function, const char *file, uint32_t l
     return (struct key){hash_text(hash_text(0, function), file), line};
 }
 
-/* One function may hold a line several times, inlined from different instances of a template. */
+static struct decoded_line *line_at(struct hash_table *lines, struct source_place place)
+{
+    return table_object(lines, (struct key){(uintptr_t)place.file, place.line}, sizeof(struct decoded_line));
+}
+
+/* The samples of a loop's last arithmetic land on its counting, so a loop statement without any stands for its loop. */
+static void find_own_lines(const struct hot_function *function, struct hash_table *lines)
+{
+    for (size_t i = 0; i < function->flow.instructions.count; i++)
+        mix_add(&line_at(lines, function->places[i])->mix, &function->mixes[i], 1);
+    for (size_t i = 0; i < function->loops.count; i++) {
+        const struct hot_loop *loop = &function->loops.items[i];
+        struct decoded_line *head = line_at(lines, loop->head);
+        if (!head->is_loop && isnan(vector_share(&head->mix)))
+            *head = (struct decoded_line){.is_loop = true};
+        if (head->is_loop)
+            mix_add(&head->mix, &loop->mix, 1);
+    }
+}
+
+static struct source_place place_of_sample(const struct hot_function *function, const struct code_sample *sample)
+{
+    return function->places[instruction_at(&function->flow.instructions, sample->offset)];
+}
+
+/* One function may hold a line under several names, inlined from different instances of a template. */
 static void add_lines(struct profile_code *code, const struct hot_function *function)
 {
-    const struct instructions *instructions = &function->flow.instructions;
+    const struct code_sample *samples = function->code->samples.items;
     struct hash_table own = {0};
-    for (size_t i = 0; i < instructions->count; i++) {
-        struct source_place place = function->places[i];
-        struct decoded_line *line = table_object(&own, (struct key){(uintptr_t)place.file, place.line}, sizeof *line);
-        mix_add(&line->mix, &function->mixes[i], 1);
-    }
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < function->code->samples.count; i++) {
-            const struct code_sample *sample = &function->code->samples.items[i];
-            struct source_place place = function->places[instruction_at(instructions, sample->offset)];
-            struct decoded_line *line =
-                table_object(&own, (struct key){(uintptr_t)place.file, place.line}, sizeof *line);
-            double seconds = sample->is_in_callee ? 0 : function->sample_seconds[i];
-            line->seconds += pass ? 0 : seconds;
-            if (!pass || !(seconds > 0))
-                continue;
-            const struct estimate *named = &code->profile->estimates->entries.items[sample->line];
-            struct decoded_line *sum =
-                table_object(&code->lines, key_of_line(named->name, place.file, place.line), sizeof *sum);
-            mix_add(&sum->mix, &line->mix, seconds / line->seconds);
-            sum->seconds += seconds;
-        }
+    find_own_lines(function, &own);
+    for (size_t i = 0; i < function->code->samples.count; i++)
+        if (!samples[i].is_in_callee)
+            line_at(&own, place_of_sample(function, &samples[i]))->seconds += function->sample_seconds[i];
+    for (size_t i = 0; i < function->code->samples.count; i++) {
+        if (samples[i].is_in_callee)
+            continue;
+        struct source_place place = place_of_sample(function, &samples[i]);
+        const struct decoded_line *line = line_at(&own, place);
+        const char *name = code->profile->estimates->entries.items[samples[i].line].name;
+        struct decoded_line *sum = table_object(&code->lines, key_of_line(name, place.file, place.line), sizeof *sum);
+        mix_add(&sum->mix, &line->mix, ratio(function->sample_seconds[i], line->seconds));
+        sum->seconds += function->sample_seconds[i];
     }
     table_free_all(&own);
 }

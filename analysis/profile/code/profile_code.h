@@ -11,10 +11,12 @@
 struct profile_code {
     const struct profile *profile;
     struct machine_code stored;
-    ARRAY(struct hot_function) functions; /* not yet analysed */
+    ARRAY(struct hot_function) functions; /* those that compute, not yet analysed */
     const char *problem;                  /* why there are none, if the profile is to blame */
     unsigned cpu_vector_bits;             /* the least of the ranks'; 0 if it is not known */
     def_id *paths;                        /* by estimate */
+    const char *miss_counter;             /* of the last level of cache, or NULL */
+    const double *misses;                 /* by path */
     struct hash_table lines;
     bool has_lines;
 };
@@ -31,7 +33,7 @@ def_id path_of_sample(const struct profile_code *code, const struct code_sample 
 /* The name of the function that holds a loop in the source, as the table of lines has it. */
 const char *function_of_loop(const struct profile_code *code, const struct hot_loop *loop);
 
-/* Whether the user can compile it anew: it is computation, and no part of instr, Python or an installed package. */
+/* Whether the user can compile it anew: it is no part of Python or an installed package. */
 bool is_rebuildable(const struct profile_code *code, const struct hot_function *function);
 
 /* The instructions of a hot line. NULL unless nearly all of its samples fell in code that was decoded. */

@@ -10,11 +10,6 @@
 #define CHECKS_SHARE 0.6
 #define NARROW_SHARE 0.15
 
-static const char *brief_of(const struct profile_code *code, struct candidates set)
-{
-    return code->profile->paths[set.items->path].brief;
-}
-
 static struct finding describe_unoptimised(const struct profile_code *code, struct candidates set)
 {
     const struct hot_function *function = set.items->function;
@@ -25,8 +20,9 @@ static struct finding describe_unoptimised(const struct profile_code *code, stru
                                                   : "the compiler was given no -O, which means -O0";
     return (struct finding){
         .kind = FINDING_UNOPTIMISED_BUILD,
-        .title = text_of("%s was built without optimisation", brief_of(code, set)),
-        .evidence = text_of("The code %s takes %s, and %s.", places_text(set), cpu_time_text(code->profile, set), sign),
+        .title = text_of("Code built without optimisation, in %s", owner_text(code->profile, set)),
+        .evidence = text_of("The code %s takes %s, and %s.", places_text(code->profile, set),
+                            cpu_time_text(code->profile, set), sign),
         .advice = text_of("Build with -O2 or -O3; under CMake, with -DCMAKE_BUILD_TYPE=RelWithDebInfo.%s Then measure "
                           "again, as all other figures will change.",
                           check ? text_of(" %s, too.", check_kinds[check].advice) : "")};
@@ -37,9 +33,9 @@ static struct finding describe_checks(const struct profile_code *code, struct ca
     const struct check_kind *kind = &check_kinds[set.items->cause];
     return (struct finding){
         .kind = FINDING_UNOPTIMISED_BUILD,
-        .title = text_of("%s was built with %s", brief_of(code, set), kind->what),
-        .evidence = text_of("The checks %s take about %s, and keep loops from being vectorised.", places_text(set),
-                            cpu_time_text(code->profile, set)),
+        .title = text_of("Code built with %s, in %s", kind->what, owner_text(code->profile, set)),
+        .evidence =
+            text_of("The checks %s take about %s.", places_text(code->profile, set), cpu_time_text(code->profile, set)),
         .advice = text_of("%s for the runs whose speed matters, and keep the checks for tests.", kind->advice)};
 }
 
@@ -50,11 +46,11 @@ static struct finding describe_narrow(const struct profile_code *code, struct ca
     bool is_x86 = loop->function->code->machine == EM_X86_64;
     return (struct finding){
         .kind = FINDING_NARROW_VECTORS,
-        .title = text_of("%s was built for narrower vectors than the CPU has", brief_of(code, set)),
-        .evidence =
-            text_of("Loops with the 128-bit vectors of %s%s take %s, %s. The CPU has vectors of %u bits. %s",
-                    is_x86 ? "SSE" : "NEON", target ? text_of(" (%s)", target) : "", cpu_time_text(code->profile, set),
-                    places_text(set), code->cpu_vector_bits, memory_waits_text(memory_waits_of(code, loop))),
+        .title = text_of("Narrower vectors than the CPU has, in %s", owner_text(code->profile, set)),
+        .evidence = text_of("Loops with the 128-bit vectors of %s%s take %s, %s. The CPU has vectors of %u bits. %s",
+                            is_x86 ? "SSE" : "NEON", target ? text_of(" (%s)", target) : "",
+                            cpu_time_text(code->profile, set), places_text(code->profile, set), code->cpu_vector_bits,
+                            memory_waits_text(memory_waits_of(code, loop))),
         .advice = text_of("Build with %s on a node like those that run the job. The program then needs such a CPU.",
                           is_x86 ? "-march=native" : "-mcpu=native")};
 }

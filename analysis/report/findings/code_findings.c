@@ -5,11 +5,13 @@
 
 #include <math.h>
 
-/* The run time that a second of CPU time in a path stands for. */
+/* The run time that a second of CPU time in a path stands for. Waiting for a CPU shrinks with the work. */
 static double run_seconds_per_second(const struct search *search, def_id id)
 {
     const struct path *path = &search->profile->paths[id];
-    return smaller(1, ratio(path->self.elapsed.mean, path->self.sum)) * (1 - search->hidden[id]);
+    double stretch =
+        1 + ratio(path->amounts[AMOUNT_PREEMPTED], path->amounts[AMOUNT_USER] + path->amounts[AMOUNT_SYSTEM]);
+    return smaller(1, ratio(path->self.elapsed.mean, path->self.sum)) * stretch * (1 - search->hidden[id]);
 }
 
 struct profile_code *users_code(const struct search *search)
@@ -78,7 +80,7 @@ static bool report_set(struct search *search, struct candidates set,
     struct finding finding = describe(code_of(search->profile), set);
     finding.seconds = gain;
     finding.path = set.items->path;
-    if (set.items->loop && set.items->loop->head.line) {
+    if (set.items->loop && set.items->loop->head.line && !is_system_header(set.items->loop->head.file)) {
         finding.file = set.items->loop->head.file;
         finding.line = set.items->loop->head.line;
     }
@@ -124,7 +126,7 @@ const char *cpu_time_text(const struct profile *profile, struct candidates set)
                    percent_text(smaller(1, ratio(seconds, sampled_seconds(profile)))));
 }
 
-const char *places_text(struct candidates set)
+const char *places_text(const struct profile *profile, struct candidates set)
 {
     enum { MOST_NAMED = 5 };
     const char *names[MOST_NAMED + 1] = {0};
@@ -133,8 +135,7 @@ const char *places_text(struct candidates set)
     for (const struct candidate *each = set.items; each < set.items + set.count; each++) {
         const char *name = each->loop && each->loop->head.line
                                ? source_text(each->loop->head.file, each->loop->head.line)
-                           : *each->function->name ? short_name(each->function->name)
-                                                   : basename(each->function->module);
+                               : profile->paths[each->path].brief;
         size_t same = 0;
         while (same < count && strcmp(names[same], name) != 0)
             same++;
@@ -146,6 +147,15 @@ const char *places_text(struct candidates set)
     if (others)
         names[count++] = text_of("%zu more", others);
     return text_of("%s %s", has_lines ? "at" : "in", list_text(names, count));
+}
+
+const char *owner_text(const struct profile *profile, struct candidates set)
+{
+    const struct path *first = &profile->paths[set.items->path];
+    double own = 0, others = 0;
+    for (const struct candidate *each = set.items; each < set.items + set.count; each++)
+        *(profile->paths[each->path].function == first->function ? &own : &others) += each->gain;
+    return text_of("%s%s", first->brief, others > own / 2 ? " and elsewhere" : "");
 }
 
 double share_after_memory(const struct profile_code *code, const struct hot_loop *loop, double share)
@@ -163,6 +173,8 @@ static const char *advice_on(const struct profile_code *code, const struct hot_l
         [OBSTACLE_VOLATILE] = "stores a variable and loads it again in each iteration, as a volatile one needs. "
                               "Keep it in a plain local variable",
         [OBSTACLE_LONG_DOUBLE] = "computes with x87 instructions, which have no vectors. Use double if that will do",
+        [OBSTACLE_HOOK] = "holds instr's hooks for an inlined function, so the plain build may be vectorised where "
+                          "this one is not. Measure that one with instr-run",
         [OBSTACLE_CALL] = "calls a function in each iteration, so it is not vectorised. Let that be inlined: define "
                           "it in the same file, or build with -flto"};
     const struct mix *mix = &loop->mix;
@@ -171,12 +183,20 @@ static const char *advice_on(const struct profile_code *code, const struct hot_l
                "loops, or make it smaller";
     if (vector_share(mix) >= 0.5)
         return "is vectorised already. What is left is to do less work, or to use data again while it is in the cache";
-    if (isnan(vector_share(mix)))
+    const char *flags = missing_vector_flags(&loop->function->build);
+    bool has_arithmetic = !isnan(vector_share(mix));
+    if (!has_arithmetic && flags && !loop->obstacles.set && !loop->obstacles.moves_vectors &&
+        loop->obstacles.has_arrays)
+        return text_of("works on one integer at a time. Build %s, so that it may be vectorised", flags);
+    if (has_arithmetic && loop->obstacles.set & LASTING_OBSTACLES)
+        return lasting[__builtin_ctz(loop->obstacles.set)];
+    if (loop->obstacles.set & OBSTACLE(GATHER))
+        return "finds its data by indices or pointers that it loads, so vectors promise little. Store the data in the "
+               "order of its use";
+    if (!has_arithmetic)
         return text_of("has no floating-point arithmetic; %s of its instructions load and %s store. Look for an "
                        "algorithm with fewer steps",
                        percent_text(mix->loads / mix->all), percent_text(mix->stores / mix->all));
-    if (loop->obstacles.set & LASTING_OBSTACLES)
-        return lasting[__builtin_ctz(loop->obstacles.set)];
     const char *obstacles = obstacles_text(loop->obstacles.set);
     return text_of("is not vectorised%s, but vectors promise little there. Look for an algorithm with fewer steps",
                    obstacles ? text_of(" (%s)", obstacles) : "");
@@ -194,7 +214,7 @@ const char *loop_advice(const struct search *search, def_id path)
         for (size_t i = 0; i < function->loops.count; i++) {
             const struct hot_loop *loop = &function->loops.items[i];
             def_id own = path_of_sample(code, loop->sample);
-            if (own != NO_ID && profile->paths[own].function == wanted &&
+            if (own != NO_ID && !function->build.is_unoptimised && profile->paths[own].function == wanted &&
                 (!hottest || loop->mix.all > hottest->mix.all))
                 hottest = loop;
         }

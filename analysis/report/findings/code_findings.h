@@ -38,7 +38,10 @@ void report_candidates(struct search *search, struct candidates *candidates, boo
 const char *cpu_time_text(const struct profile *profile, struct candidates set);
 
 /* "at a.c:3, a.c:9 and 2 more", or without lines "in f" */
-const char *places_text(struct candidates set);
+const char *places_text(const struct profile *profile, struct candidates set);
+
+/* The function of the first, and " and elsewhere" if the others hold much of the gain. */
+const char *owner_text(const struct profile *profile, struct candidates set);
 
 /* The part of a loop's time that vectors could win, after what counters tell. */
 double share_after_memory(const struct profile_code *code, const struct hot_loop *loop, double share);

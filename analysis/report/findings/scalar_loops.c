@@ -12,32 +12,15 @@ static const struct {
     double share;
     const char *title, *evidence;
 } causes[] = {
-    {OBSTACLE(SUM), 0.4, "sum", "adds up a sum one element at a time, as the order of additions may not change"},
+    {OBSTACLE(SUM), 0.4, "sum", "adds up a sum element by element"},
     {OBSTACLE(OTHER_REDUCTION), 0.4, "reduction", "takes a minimum, maximum or product one element at a time"},
     {OBSTACLE(MATHS_CALL), 0.35, "loop", "calls a maths function for each element"},
     {OBSTACLE(ERRNO), 0.35, "loop", "tests each square root, so as to set errno"},
     {OBSTACLE(BRANCHES), 0.15, "loop", "branches"},
-    {OBSTACLE(STRIDE), 0.15, "loop", "steps through memory by more than an element, or by a variable"},
+    {OBSTACLE(STRIDE), 0.15, "loop", "steps through memory with a large or variable stride"},
     {OBSTACLE(GATHER), 0.08, "loop", "finds its data by indices or pointers that it loads"},
     {SHORT_OR_ALIASED, 0.2, "loop", "has a vectorised version, but the time is in the scalar one"},
 };
-
-static bool is_gcc(const struct build *build)
-{
-    return build->compiler == COMPILER_GCC;
-}
-
-/* The flags without which the compiler leaves even a simple loop alone, or NULL. */
-static const char *missing_flags(const struct build *build)
-{
-    const char *last = build_flag(build, "-f?(no-)?(tree-)?(loop-)vectorize");
-    if (last && starts_with(last, "-fno-"))
-        return text_of("without %s", last);
-    if (!build->level || strcmp(build->level, "-O3") == 0 || strcmp(build->level, "-Ofast") == 0)
-        return NULL;
-    bool is_enough = strcmp(build->level, "-O2") == 0 && (!is_gcc(build) || last);
-    return is_enough ? NULL : text_of("with -O3 in place of %s", build->level);
-}
 
 static double share_to_win(const struct hot_loop *loop, unsigned cause)
 {
@@ -47,8 +30,10 @@ static double share_to_win(const struct hot_loop *loop, unsigned cause)
     double share = cause ? 1 : moves_data ? 0.15 : 0.3;
     for (size_t i = 0; i < LENGTH(causes); i++)
         share = cause & causes[i].cause ? smaller(share, causes[i].share) : share;
+    /* Compilers rarely overcome branches and another obstacle at once. */
+    share /= cause & OBSTACLE(BRANCHES) && cause != OBSTACLE(BRANCHES) ? 3 : 1;
     /* Nothing tells whether a loop without any of them has a dependence that the code does not show. */
-    return cause || missing_flags(&loop->function->build) || !loop->function->build.level ? share : share / 2;
+    return cause || missing_vector_flags(&loop->function->build) || !loop->function->build.level ? share : share / 2;
 }
 
 static bool is_candidate(const struct hot_loop *loop)
@@ -88,10 +73,10 @@ static const char *advice_on(const struct hot_loop *loop, unsigned cause)
         build->is_fortran ? "pass pointer arrays as plain arguments" : "declare the pointers restrict";
     switch (cause) {
     case OBSTACLE(SUM):
-        return text_of("Let the sum be reordered, which changes its rounding: %sput %s, or build this file with "
-                       "-fassociative-math -fno-signed-zeros -fno-trapping-math.",
-                       loop->obstacles.stores_sum ? "keep it in a local variable, and " : "",
-                       directive(build, " reduction(+:...)"));
+        return text_of("Let the sum be reordered, which changes its rounding: build this file with -fassociative-math "
+                       "-fno-signed-zeros -fno-trapping-math, or put %s.%s",
+                       directive(build, " reduction(+:...)"),
+                       loop->obstacles.stores_sum ? " Keep the sum in a local variable." : "");
     case OBSTACLE(OTHER_REDUCTION):
         return text_of("Put %s, with min, max or * for OP, or build this file with -ffast-math.",
                        directive(build, " reduction(OP:...)"));
@@ -114,17 +99,17 @@ static const char *advice_on(const struct hot_loop *loop, unsigned cause)
                        "innermost, and %s.",
                        no_overlap);
     default:
-        return text_of("If no iteration needs another's result, say so: put %s, or %s.", directive(build, ""),
-                       no_overlap);
+        return text_of("%sIf no iteration needs another's result, say so: put %s, or %s.",
+                       build->level ? "" : "Build with -O3. ", directive(build, ""), no_overlap);
     }
 }
 
 static const char *flags_advice(const struct build *build)
 {
-    const char *flags = missing_flags(build);
+    const char *flags = missing_vector_flags(build);
     if (!flags)
-        return build->level ? "" : "Build with -O3. ";
-    bool is_cheap = is_gcc(build) && starts_with(flags, "with ") && strcmp(build->level, "-O2") == 0;
+        return "";
+    bool is_cheap = build->compiler == COMPILER_GCC && starts_with(flags, "with ") && strcmp(build->level, "-O2") == 0;
     return text_of("Build %s%s. ", flags,
                    !is_cheap              ? ""
                    : build->version >= 12 ? ", at which GCC vectorises only loops of known length"
@@ -147,12 +132,12 @@ static struct finding describe(const struct profile_code *code, struct candidate
     struct mix mix = {0};
     for (size_t i = 0; i < set.count; i++)
         mix_add(&mix, &set.items[i].loop->mix, 1);
-    const char *places = places_text(set);
+    const char *places = places_text(code->profile, set);
     bool are_several = strstr(places, " and ");
     return (struct finding){
         .kind = FINDING_SCALAR_LOOP,
-        .title = text_of("Scalar %s%s in %s", noun ? noun : "loop", are_several ? "s" : "",
-                         code->profile->paths[set.items->path].brief),
+        .title =
+            text_of("Scalar %s%s in %s", noun ? noun : "loop", are_several ? "s" : "", owner_text(code->profile, set)),
         .evidence = text_of("The loop%s %s take%s %s, and %s of %s arithmetic is scalar.%s %s", are_several ? "s" : "",
                             places, are_several ? "" : "s", cpu_time_text(code->profile, set),
                             percent_text(1 - vector_share(&mix)), are_several ? "their" : "its",

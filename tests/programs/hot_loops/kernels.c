@@ -58,6 +58,17 @@ KERNEL(prefix_sum)
     return sum;
 }
 
+KERNEL(compensated)
+{
+    double sum = 0, lost = 0;
+    for (long i = 0; i < count; i++) {
+        double term = in[i] * out[i] - lost, next = sum + term;
+        lost = (next - sum) - term;
+        sum = next;
+    }
+    return sum;
+}
+
 KERNEL(search)
 {
     long i = 0;

@@ -11,7 +11,7 @@ class Instr(CMakePackage):
 
     version("main", branch="main")
 
-    variant("libclang", default=False, description="Read C and C++, for a program's structure and for --loops")
+    variant("libclang", default=False, description="LLVM, to read C and C++ and to decode hot loops")
     variant("mpi", default=True, description="Install an adapter for the MPI library, beside that for the standard ABI")
     variant("papi", default=False, description="Support PAPI's counters")
 
