@@ -120,7 +120,7 @@ void code_pack(const struct machine_code *code, struct writer *out)
     if (code->functions.items)
         qsort(code->functions.items, code->functions.count, sizeof *code->functions.items, by_falling_time);
     size_t count = 0, room = MOST_CODE_BYTES;
-    for (size_t i = 0; i < code->functions.count && count < MOST_CODE_FUNCTIONS; i++) {
+    for (size_t i = 0; code->functions.items && i < code->functions.count && count < MOST_CODE_FUNCTIONS; i++) {
         size_t size = string_size(&code->texts, code->functions.items[i].bytes);
         if (size > room)
             continue;

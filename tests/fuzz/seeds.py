@@ -48,8 +48,8 @@ def machine_code():
         strings = [b"/app", b"dot", b"GNU C17 12.2.0 -O2 -fsanitize=address", bytes.fromhex(code), b"/a.c", b"exp"]
         offsets = range(0, len(strings[3]), 4)
         yield b"".join([bytes([1, len(strings)]), *(bytes([len(each)]) + each + b"\0" for each in strings),
-                        bytes([1, 0, 1, 2, 3, machine | 128, machine >> 7, 64, 1, 0, 7, 4, 1, call_end, 5, len(offsets)]),
-                        *(bytes([offset, 0, 1, 2, 100]) for offset in offsets)])
+                        bytes([1, 0, 1, 2, 3, machine | 128, machine >> 7, 64, 1, 0, 7, 4, 1, call_end, 5]),
+                        bytes([len(offsets)]), *(bytes([offset, 0, 1, 2, 100]) for offset in offsets)])
 
 
 def main():

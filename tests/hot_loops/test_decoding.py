@@ -56,7 +56,8 @@ def test_widths(inspect, command, bits):
     assert "recurrence" in obstacles(functions["recurrence"]) & obstacles(functions["prefix_sum"])
 
 
-@pytest.mark.parametrize("command", [("gcc",), ("gcc", "-fno-plt", "-mfma"), ("clang", "-fcf-protection"), ARM, ARM_CLANG])
+@pytest.mark.parametrize("command", [("gcc",), ("gcc", "-fno-plt", "-mfma"), ("clang", "-fcf-protection"), ARM,
+                                     ARM_CLANG])
 def test_obstacles(inspect, command):
     functions = inspect(*command, "-O2", "-fno-tree-vectorize")
     expected = {"polynomial": set(), "dot": {"sum"}, "exponential": {"maths call"}, "root": {"errno"},
@@ -75,8 +76,8 @@ def test_a_sum_that_may_be_reordered_is_no_obstacle(inspect, command):
     assert (loop["vector_percent"], loop["obstacles"]) == (100, None)
 
 
-@pytest.mark.parametrize("command", [("gcc", "-gno-record-gcc-switches"), ("clang",), (*ARM, "-gno-record-gcc-switches"),
-                                     ARM_CLANG])
+@pytest.mark.parametrize("command", [("gcc", "-gno-record-gcc-switches"), ("clang",),
+                                     (*ARM, "-gno-record-gcc-switches"), ARM_CLANG])
 def test_unoptimised_code_is_told_without_its_flags(inspect, command):
     for flags, expected in ((["-O0"], True), (["-O1", "-fno-omit-frame-pointer"], False)):
         functions = inspect(*command, *flags)

@@ -105,6 +105,26 @@ def test_a_recurrence_gets_no_promise(work):
     assert found["kind"].startswith("dominant") and "needs a result of the one before" in found["advice"]
 
 
+def build_around(work, compiler, main, *flags):
+    """`main` calls run(), which is the kernels' own."""
+    work.copy("hot_loops/kernels.c")
+    (work / "main.c").write_text(f"int run(int, char **);\n{main}")
+    work.run("instr", "gcc", "-O2", "-g", "-c", "-Dmain=run", "kernels.c")
+    work.run("instr", compiler, "-O2", *flags, "main.c", "kernels.o", "-o", "program", "-lm")
+
+
+@pytest.mark.alone
+def test_a_flaw_of_parallel_work_comes_before_a_costlier_hint(work):
+    build_around(work, "gcc", """int main(void) {
+            run(2, (char *[]){"", "recurrence"});
+            #pragma omp parallel num_threads(2)
+            run(9, (char *[]){"", "dot", "dot", "dot", "dot", "dot", "dot", "dot", "dot"});
+        }""", "-fopenmp")
+    work.measure("./program", env={"SECONDS_EACH": 0.12, "OMP_WAIT_POLICY": "passive"})
+    found = {each["kind"]: each["seconds"] for each in view(work, "findings")["findings"]}
+    assert found["scalar_loop"] > found["serial_code"] and list(found)[-1] == "scalar_loop"
+
+
 def test_fortran(work):
     run(work, "gfortran", "-O3", "sum", source="kernels.f90")
     (found,) = findings(work)
@@ -168,9 +188,7 @@ def test_a_killed_job(work):
 
 
 def test_ranks_share_their_code_and_can_be_selected(work):
-    work.copy("hot_loops/kernels.c")
-    (work / "main.c").write_text("""#include <mpi.h>
-        int run(int, char **);
+    build_around(work, work.mpi("openmpi").cc, """#include <mpi.h>
         int main(void) {
             int rank;
             MPI_Init(0, 0);
@@ -178,8 +196,6 @@ def test_ranks_share_their_code_and_can_be_selected(work):
             run(2, (char *[]){"", rank == 3 ? "root" : "dot"});
             MPI_Finalize();
         }""")
-    work.run("instr", "gcc", "-O2", "-g", "-c", "-Dmain=run", "kernels.c")
-    work.run("instr", work.mpi("openmpi").cc, "-O2", "main.c", "kernels.o", "-o", "program", "-lm")
     work.measure(*work.launcher("openmpi", 4), "./program", env={"SECONDS_EACH": 0.15})
     with tarfile.open(work / "experiment/profile.cubex") as profile:
         assert profile.extractfile("instr.code").read().count(b"\3dot\0") == 1
@@ -204,7 +220,8 @@ def scalar_sum(new_workspace):
                                                   (0, None, "do not tell")])
 def test_counters_tell_of_memory(work, scalar_sum, misses, waits, words):
     def count_misses(members):
-        number = re.search(rb'<metric id="(\d+)"(?:(?!<metric ).)*ru_minflt', members["anchor.xml"], re.DOTALL)[1].decode()
+        number = re.search(rb'<metric id="(\d+)"(?:(?!<metric ).)*ru_minflt', members["anchor.xml"],
+                           re.DOTALL)[1].decode()
         members["anchor.xml"] = members["anchor.xml"].replace(b"ru_minflt", b"cache-misses")
         members[f"{number}.index"] = members["0.index"]  # that of the visits, so every path has them
         members[f"{number}.data"] = b"CUBEX.DATA" + misses.to_bytes(8, "little") * (len(members["0.data"]) // 8 - 1)

@@ -1,15 +1,18 @@
 #include "build.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 const char *build_flag(const struct build *build, const char *pattern)
 {
-    SCOPED char *words = build->flags ? strdup(build->flags) : NULL;
+    char word[256];
     const char *last = NULL;
-    for (char *rest = words, *word; (word = strsep(&rest, " "));)
-        last = *word == '-' && fnmatch(pattern, word, FNM_EXTMATCH) == 0 ? word : last;
-    return last ? text_of("%s", last) : NULL;
+    for (const char *next = build->flags; next && (next = strstr(next, " -")); next++) {
+        snprintf(word, sizeof word, "%.*s", (int)strcspn(next + 1, " "), next + 1);
+        last = fnmatch(pattern, word, FNM_EXTMATCH) == 0 ? next + 1 : last;
+    }
+    return last ? text_of("%.*s", (int)strcspn(last, " "), last) : NULL;
 }
 
 const char *missing_vector_flags(const struct build *build)
@@ -46,6 +49,19 @@ static bool inherits_register(const struct control_flow *flow, const struct bloc
     return false;
 }
 
+/* Whether an instruction loads a scalar that one shortly before it has stored, with no call between them. */
+static bool reloads(const struct instructions *code, size_t index)
+{
+    enum { REACH = 16 };
+    const struct access *load = &code->items[index].access;
+    for (size_t i = index; load->bytes <= 8 && i-- && index - i < REACH && code->items[i].operation != OP_CALL;) {
+        const struct access *store = &code->items[i].access;
+        if (store->stores && store->base == load->base && store->displacement == load->displacement)
+            return true;
+    }
+    return false;
+}
+
 /* Unoptimised code keeps its variables on the stack, and loads them anew for each statement. */
 static bool looks_unoptimised(const struct control_flow *flow)
 {
@@ -53,12 +69,15 @@ static bool looks_unoptimised(const struct control_flow *flow)
     if (code->keeps_frame_pointer && !sets_frame_pointer(flow))
         return false;
     register_set stack = register_bit(code->stack_pointer) | register_bit(code->frame_pointer);
-    size_t loads = 0, inheriting = 0;
-    for (size_t i = 0; i < code->count; i++)
-        loads += code->items[i].access.loads && register_bit(code->items[i].access.base) & stack;
+    size_t loads = 0, reloaded = 0, inheriting = 0;
+    for (size_t i = 0; i < code->count; i++) {
+        bool loads_local = code->items[i].access.loads && register_bit(code->items[i].access.base) & stack;
+        loads += loads_local;
+        reloaded += loads_local && reloads(code, i);
+    }
     for (size_t i = 1; i < flow->blocks.count; i++)
         inheriting += inherits_register(flow, &flow->blocks.items[i], stack);
-    return loads >= 2 && loads >= code->count / 8 && inheriting <= flow->blocks.count / 4;
+    return reloaded && loads >= code->count / 8 && inheriting <= flow->blocks.count / 4;
 }
 
 static enum check check_in_flags(const struct build *build)

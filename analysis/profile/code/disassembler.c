@@ -33,10 +33,9 @@ static void *llvm_library(void)
 {
     static void *library;
     static bool was_sought;
-    if (!was_sought)
-        library = open_in("");
-    if (!was_sought && !library && *LLVM_FOLDER)
-        library = open_in(LLVM_FOLDER "/");
+    static const char *const folders[] = {"", LLVM_FOLDER};
+    for (size_t i = 0; !was_sought && !library && i < LENGTH(folders); i++)
+        library = open_in(folders[i]);
     was_sought = true;
     return library;
 }

@@ -68,7 +68,7 @@ static int register_named(const char *text, unsigned *vector_bits)
 {
     static const char *const stems[] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"};
     size_t length = strspn(text, "abcdehilmprswxyz0123456789");
-    if (length >= 4 && strchr("xyz", *text) && starts_with(text + 1, "mm") && isdigit((unsigned char)text[3])) {
+    if (length >= 4 && *text >= 'x' && *text <= 'z' && starts_with(text + 1, "mm") && isdigit((unsigned char)text[3])) {
         *vector_bits = 128U << (*text - 'x');
         return FIRST_VECTOR + (int)(strtol(text + 3, NULL, 10) & 31);
     }

@@ -16,13 +16,13 @@ struct copying {
 static void add_line(void *data, uint64_t address, const char *file, unsigned number)
 {
     struct copying *state = data;
-    struct code_line line = {(uint32_t)(address - state->function->address), number, code_text(state->code, file)};
-    size_t count = state->function->lines.count;
-    struct code_line *last = count ? &state->function->lines.items[count - 1] : NULL;
+    struct function_code *function = state->function;
+    struct code_line line = {(uint32_t)(address - function->address), number, code_text(state->code, file)};
+    struct code_line *last = function->lines.items ? &function->lines.items[function->lines.count - 1] : NULL;
     if (last && last->offset == line.offset)
         *last = line;
     else if (!last || last->line != line.line || last->file != line.file)
-        state->code->texts.failed |= !ARRAY_PUSH(&state->function->lines, line);
+        state->code->texts.failed |= !ARRAY_PUSH(&function->lines, line);
 }
 
 static void add_call(void *data, uint64_t end, const char *callee)
