@@ -116,11 +116,11 @@ def build_around(work, compiler, main, *flags):
 @pytest.mark.alone
 def test_a_flaw_of_parallel_work_comes_before_a_costlier_hint(work):
     build_around(work, "gcc", """int main(void) {
-            run(2, (char *[]){"", "recurrence"});
+            run(3, (char *[]){"", "recurrence", "recurrence"});
             #pragma omp parallel num_threads(2)
             run(9, (char *[]){"", "dot", "dot", "dot", "dot", "dot", "dot", "dot", "dot"});
         }""", "-fopenmp")
-    work.measure("./program", env={"SECONDS_EACH": 0.12, "OMP_WAIT_POLICY": "passive"})
+    work.measure("./program", env={"SECONDS_EACH": 0.08, "OMP_WAIT_POLICY": "passive"})
     found = {each["kind"]: each["seconds"] for each in view(work, "findings")["findings"]}
     assert found["scalar_loop"] > found["serial_code"] and list(found)[-1] == "scalar_loop"
 

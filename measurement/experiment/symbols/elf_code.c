@@ -113,7 +113,12 @@ static const char *relocated_symbol(Elf *elf, const GElf_Shdr *relocations, cons
     return elf_strptr(elf, header.sh_link, symbol.st_name);
 }
 
-/* The table for calls comes last, and is by far the shorter. */
+static bool is_relative(const GElf_Rela *entry)
+{
+    return GELF_R_TYPE(entry->r_info) == R_X86_64_RELATIVE || GELF_R_TYPE(entry->r_info) == R_AARCH64_RELATIVE;
+}
+
+/* From the end: linkers put the relative relocations first, and a large program has very many. */
 const char *elf_slot_symbol(Elf *elf, uint64_t slot)
 {
     size_t count = 0;
@@ -123,7 +128,8 @@ const char *elf_slot_symbol(Elf *elf, uint64_t slot)
         Elf_Scn *section = elf_getscn(elf, count);
         bool is_dynamic = gelf_getshdr(section, &header) && header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC;
         Elf_Data *data = is_dynamic ? elf_getdata(section, NULL) : NULL;
-        for (int i = 0; data && gelf_getrela(data, i, &entry); i++)
+        for (int i = data ? (int)(data->d_size / sizeof entry) : 0;
+             i-- && gelf_getrela(data, i, &entry) && !is_relative(&entry);)
             if (entry.r_offset == slot)
                 return relocated_symbol(elf, &header, &entry);
     }

@@ -18,10 +18,11 @@ static void add_line(void *data, uint64_t address, const char *file, unsigned nu
     struct copying *state = data;
     struct function_code *function = state->function;
     struct code_line line = {(uint32_t)(address - function->address), number, code_text(state->code, file)};
-    struct code_line *last = function->lines.items ? &function->lines.items[function->lines.count - 1] : NULL;
-    if (last && last->offset == line.offset)
-        *last = line;
-    else if (!last || last->line != line.line || last->file != line.file)
+    size_t count = function->lines.count;
+    struct code_line last = count ? function->lines.items[count - 1] : (struct code_line){.file = NO_ID};
+    if (count && last.offset == line.offset)
+        function->lines.items[count - 1] = line;
+    else if (last.line != line.line || last.file != line.file)
         state->code->texts.failed |= !ARRAY_PUSH(&function->lines, line);
 }
 
