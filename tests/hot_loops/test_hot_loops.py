@@ -90,7 +90,8 @@ def test_the_advice_repairs_the_loop(work, kernel, flags, advice, repair):
     assert advice in found["advice"]
     lines = view(work, "lines")
     loop = lines["loops"][0]
-    assert loop["vector_percent"] < 10 and hottest(lines["lines"], kernel)["vector_percent"] < 10
+    assert loop["vector_percent"] < 10
+    assert kernel == "exponential" or hottest(lines["lines"], kernel)["vector_percent"] < 10  # else libm has them
     assert (loop["maths_call_percent"] > 50) == (kernel == "exponential")
     assert (loop["division_percent"] > 0) == (kernel in ("root", "choice"))
 

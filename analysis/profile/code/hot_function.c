@@ -119,13 +119,21 @@ static void add_arithmetic(struct mix *mix, unsigned bits, double weight)
         mix->packed[i] += widths[i] == bits ? weight : 0;
 }
 
+static bool is_maths(const struct callee *callee)
+{
+    return callee && callee->role != CALLEE_OTHER && callee->role != CALLEE_HOOK;
+}
+
 static void weigh_block(struct hot_function *function, const struct sampled_instruction *sampled,
                         const struct block *block)
 {
-    double seconds = 0;
-    FOR_INSTRUCTIONS(index, block)
+    double seconds = 0, in_maths = 0;
+    FOR_INSTRUCTIONS(index, block) {
         seconds += sampled[index].own;
-    double even = seconds / (block->end - block->first);
+        in_maths += is_maths(function->flow.callees[index]) ? sampled[index].in_callee : 0;
+    }
+    /* A block whose samples all fell in its maths calls has run all the same. */
+    double even = larger(seconds, in_maths / 100) / (block->end - block->first);
     FOR_INSTRUCTIONS(index, block) {
         const struct instruction *instruction = &function->flow.instructions.items[index];
         const struct callee *callee = function->flow.callees[index];
@@ -133,7 +141,7 @@ static void weigh_block(struct hot_function *function, const struct sampled_inst
         *mix = (struct mix){.all = even,
                             .loads = instruction->access.loads ? even : 0,
                             .stores = instruction->access.stores ? even : 0};
-        if (callee && callee->role != CALLEE_OTHER && callee->role != CALLEE_HOOK) {
+        if (is_maths(callee)) {
             mix->maths_calls = mix->all += sampled[index].in_callee;
             /* A call stands for one instruction of its kind, so that a line of nothing else has a figure. */
             if (callee->role != CALLEE_VECTOR_MATHS || callee->vector_bits)
