@@ -22,6 +22,12 @@ const shareText = seconds => formats.percent(100 * seconds / (data.tree.countedS
 const totalShare = node => node.total > 0 && !node.countedTotal ? "" : shareText(node.countedTotal);
 const selfShare = node => node.self > 0 && !node.countedSelf ? "" : shareText(node.countedSelf);
 
+function isRecursive(node) {
+  let above = node.parent;
+  while (above && above.functionId !== node.functionId) above = above.parent;
+  return Boolean(above);
+}
+
 /** The last `most` names of a path. */
 function pathText(node, most) {
   const names = [];

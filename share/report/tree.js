@@ -7,7 +7,8 @@ function matchingPaths(text, isWholeName) {
   const wanted = text.trim().toLowerCase();
   const fits = data.tree.functions.map(([name, wholeName, source]) => isWholeName ? name === text
     : wanted && [name, wholeName ?? "", source].some(each => each.toLowerCase().includes(wanted)));
-  return nodes.filter(node => fits[node.functionId]).sort((first, second) => second.total - first.total);
+  // A root comes last, as a program is often named after its main function.
+  return nodes.filter(node => fits[node.functionId]).sort((first, second) => !first.parent - !second.parent || second.total - first.total);
 }
 
 function treePart() {
@@ -129,7 +130,9 @@ function treePart() {
   const head = element("div.row.head", {"aria-hidden": true},
     ["Total", "Share", "Self", "Share"].map(title => element("span.value", {}, title)), element("span.toggle"), "Function");
   return Object.assign([
-    card(null, tools("Flame graph", element("span.note", {}, "Paths narrower than a pixel appear as you zoom"), flame.buttons), flame.view),
+    card(null, tools("Flame graph", element("span.note", {}, "Paths narrower than a pixel appear as you zoom"), flame.buttons), flame.view,
+      note(data.figures.job.creator?.startsWith("instr") && nodes.some(isRecursive) &&
+        "instr's profiles fold a deep recursion: its deeper visits count side by side at the last level. A trace's timeline has every level.")),
     element("div.columns", {},
       card(null, tools("Call tree", count, search), head, list,
         note(`Sums over all threads; ~ marks what samples found. ${shareNote(data.tree.countedSeconds, COUNTED)}`),

@@ -5,7 +5,7 @@ from selenium.webdriver import ActionChains, Keys
 from harness.made_profile import Call, hybrid_job
 from harness.made_trace import write_trace
 from page import in_both_browsers, write_page
-from reporting import program
+from reporting import TRACING, build, program
 
 LEVELS = 60
 SELECTED = "[aria-selected=true]"
@@ -91,3 +91,15 @@ def test_a_deep_stack_is_shown_whole(page, deep):
         assert 0 <= page.box("#cursor")["top"] < page.box("#cursor")["bottom"] <= page.run("return innerHeight")
     page.press("/", f"level{LEVELS}")
     assert page.is_in_view(SELECTED)
+
+
+def test_a_folded_recursion_is_said_to_be_and_is_whole_in_the_timeline(page, deep):
+    page.work.measure(build(page.work, "gcc", "descent.c"), env=TRACING)
+    page.open("experiment", part="tree")
+    assert "fold a deep recursion" in page["main"].text
+    page.go("timeline")
+    page.press(on="#stack")
+    page.repeat("ArrowDown", 22)
+    assert page.press(Keys.DOWN) != page.press(Keys.UP) and page.box("#stack")["height"] == 24 * 20
+    page.show(deep, "tree")
+    assert "recursion" not in page["main"].text
