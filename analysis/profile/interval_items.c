@@ -24,6 +24,7 @@ struct placed_item {
     enum thread_kind kind;
     def_id host, path;
     bool is_work; /* its host is computation */
+    bool is_used; /* a sample that has divided its own interval's time */
     double amount;
 };
 
@@ -32,6 +33,7 @@ struct division {
     struct placed_item items[MOST_ITEMS];
     size_t count;
     struct divided_interval *result;
+    struct division *neighbours[2]; /* or NULL */
 };
 
 #define FOR_ITEMS(item, division) \
@@ -53,6 +55,7 @@ static void place_items(struct division *division, const struct item_paths *path
                                  host,
                                  path == NO_ID ? host : path,
                                  share_of(division->profile->paths[host].activity) == SHARE_COMPUTATION,
+                                 false,
                                  (double)item->weight / (type == ITEM_FAULTS ? FAULT_WEIGHT : 1e9)};
     }
 }
@@ -74,20 +77,36 @@ static bool is_sample(const struct placed_item *item)
     return item->is_work && item->amount > 0 && (item->type == ITEM_ON_CPU || item->type == ITEM_BLOCKED);
 }
 
-/* Divides time among the samples of a host, or for NO_ID among all that are left. False if there are none. */
-static bool divide_by_samples(struct division *division, def_id host, double seconds)
+static bool divides(const struct placed_item *item, def_id host)
+{
+    return is_sample(item) && (host == NO_ID ? !item->is_used : item->host == host);
+}
+
+/* Divides time among the samples that `source` has of a host, or for NO_ID among all that are left. False if there are
+ * none. */
+static bool divide_by_samples(struct division *division, struct division *source, def_id host, double seconds)
 {
     double sampled = 0;
-    FOR_ITEMS(item, division)
-    sampled += is_sample(item) && (host == NO_ID || item->host == host) ? item->amount : 0;
-    FOR_ITEMS(item, division)
+    FOR_ITEMS(item, source)
+    sampled += divides(item, host) ? item->amount : 0;
+    FOR_ITEMS(item, source)
     {
-        if (is_sample(item) && (host == NO_ID || item->host == host)) {
+        if (divides(item, host)) {
             add_part(division, item->path, seconds * item->amount / sampled);
-            item->amount = 0;
+            item->is_used |= source == division;
         }
     }
     return sampled > 0;
+}
+
+/* A short interval may have no sample of a host, and then goes by the next one or the one before. */
+static void divide_host(struct division *division, def_id host, double seconds)
+{
+    struct division *const sources[] = {division, division->neighbours[1], division->neighbours[0]};
+    for (size_t i = 0; i < LENGTH(sources); i++)
+        if (sources[i] && divide_by_samples(division, sources[i], host, seconds))
+            return;
+    add_part(division, host, seconds);
 }
 
 /* The runtime keeps kinds of thread apart, and so may have several items for one path. */
@@ -114,10 +133,12 @@ static void divide_self_times(struct division *division, double computation, boo
             continue;
         if (item->is_work && item->amount < limit)
             light += item->amount;
-        else if (!item->is_work || !divide_by_samples(division, item->host, item->amount))
+        else if (item->is_work)
+            divide_host(division, item->host, item->amount);
+        else
             add_part(division, item->host, item->amount);
     }
-    if (light > 0 && !divide_by_samples(division, NO_ID, light))
+    if (light > 0 && !divide_by_samples(division, division, NO_ID, light))
         FOR_ITEMS(item, division)
     if (item->type == ITEM_SELF_TIME && item->is_work && item->amount > 0 && item->amount < limit)
         add_part(division, item->host, item->amount);
@@ -193,14 +214,21 @@ void divide_intervals(const struct profile *profile, const struct rank *rank, co
                       const struct histories *process, struct divided_interval divided[MOST_INTERVALS])
 {
     double amounts[MOST_INTERVALS][ITEM_TYPE_COUNT] = {{0}};
-    struct division division = {.profile = profile};
-    for (uint32_t i = 0; i < process->history.count; i++) {
-        memset(division.result = &divided[i], 0, offsetof(struct divided_interval, parts));
-        place_items(&division, paths, process, &process->history.intervals[i]);
-        size_t measured = 0;
-        FOR_ITEMS(item, &division)
-        measured += item->type == ITEM_SELF_TIME;
-        divide_interval(&division, measured > MOST_ITEMS / 3, amounts[i]);
+    uint32_t count = process->history.count;
+    SCOPED struct division *divisions = NEW(struct division, count);
+    for (uint32_t i = 0; i < count; i++) {
+        struct division *division = &divisions[i];
+        division->profile = profile;
+        division->result = memset(&divided[i], 0, offsetof(struct divided_interval, parts));
+        division->neighbours[0] = i ? division - 1 : NULL;
+        division->neighbours[1] = i + 1 < count ? division + 1 : NULL;
+        place_items(division, paths, process, &process->history.intervals[i]);
     }
-    take_off_cpu(profile, rank, divided, amounts, process->history.count);
+    for (uint32_t i = 0; i < count; i++) {
+        size_t measured = 0;
+        FOR_ITEMS(item, &divisions[i])
+        measured += item->type == ITEM_SELF_TIME;
+        divide_interval(&divisions[i], measured > MOST_ITEMS / 3, amounts[i]);
+    }
+    take_off_cpu(profile, rank, divided, amounts, count);
 }

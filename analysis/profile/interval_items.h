@@ -23,7 +23,7 @@ struct divided_interval {
     double mpi, uncounted;              /* of the primary thread */
     double useful, net_work, preempted; /* as in a rank_interval */
     size_t part_count;
-    struct path_part parts[2 * MOST_ITEMS];
+    struct path_part parts[3 * MOST_ITEMS]; /* by its own items, and its neighbours' */
 };
 
 /* Divides all intervals of the process that was read last. */

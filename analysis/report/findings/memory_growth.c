@@ -81,6 +81,14 @@ static def_id place_of_growth(const struct profile *profile, double from, double
     return place;
 }
 
+/* The function that holds all of a step. */
+static def_id place_of_steps(const struct profile *profile, struct phases phases)
+{
+    const struct path *counter = &profile->paths[phases.steps.marks->path];
+    bool is_whole = counter->elapsed_total.mean >= 0.98 * (phases.end - phases.start) || counter->parent == NO_ID;
+    return place_of(profile, is_whole ? phases.steps.marks->path : counter->parent);
+}
+
 void find_memory_growth(struct search *search)
 {
     const struct profile *profile = search->profile;
@@ -120,7 +128,7 @@ void find_memory_growth(struct search *search)
         (struct finding){
             FINDING_MEMORY_GROWTH,
             place != NO_ID ? place
-            : steps.count  ? place_of(profile, steps.marks->path)
+            : steps.count  ? place_of_steps(profile, phases)
                            : 0,
             0,
             text_of("Memory grows by %s a second%s", bytes_text(rate),

@@ -75,21 +75,25 @@ static bool grows(const struct trend *trend)
            (rises >= pairs - pairs / 10 && last->step >= LEAST_RISE * windows->step);
 }
 
-/* The cost, divided by each path's time beyond what it would have taken at its first pace. A growing wait is
- * the cause only if no work grows. */
+/* The cost, divided by how far each path's time in a step rises with the step's: the slope of a regression. A growing
+ * wait is the cause only if no work grows. */
 static double *new_growth(const struct profile *profile, const struct trend *trend, double cost)
 {
-    const struct intervals *intervals = intervals_of(profile);
-    const struct window *first = trend->windows, *last = first + trend->count - 1;
-    double *growth = NEW(double, profile->path_count), later_steps = last->last->visits - first->last->visits, work = 0;
+    const struct window *end = trend->windows + trend->count;
+    double *growth = NEW(double, profile->path_count), mean = 0, variance = 0, work = 0;
+    for (const struct window *window = trend->windows; window < end; window++)
+        mean += window->step / (double)trend->count;
+    for (const struct window *window = trend->windows; window < end; window++)
+        variance += (window->step - mean) * (window->step - mean);
     FOR_PATHS(id, profile) {
-        double early = path_between(intervals, id, first->first->time, first->last->time).net_seconds;
-        double later = path_between(intervals, id, first->last->time, last->last->time).net_seconds;
-        growth[id] = larger(0, later - early * later_steps / first->steps);
+        for (const struct window *window = trend->windows; window < end; window++)
+            growth[id] += path_between(intervals_of(profile), id, window->first->time, window->last->time).net_seconds /
+                          window->steps * (window->step - mean) / variance;
+        growth[id] = larger(0, growth[id]);
         work += is_among(profile->paths[id].activity, USEFUL) ? growth[id] : 0;
     }
     FOR_PATHS(id, profile)
-        if (!is_among(profile->paths[id].activity, USEFUL) && (trend->is_preempted || work >= cost / 2))
+        if (!is_among(profile->paths[id].activity, USEFUL) && (trend->is_preempted || work >= 0.5))
             growth[id] = 0;
     double all = sum_of(profile, growth);
     FOR_PATHS(id, profile)

@@ -15,17 +15,31 @@ static double efficiency_of(const struct profile *profile, const double *shares)
     return has_only_teams ? ratio(useful_seconds(shares), all) : NAN;
 }
 
-/* The place that has most of a phase's work, unless that holds the other phases as well. */
-static json_t *json_leader(const struct profile *profile, double start, double end)
+static double *new_work_between(const struct profile *profile, double start, double end)
 {
-    SCOPED double *seconds = new_seconds_between(profile, intervals_of(profile), start, end);
+    double *seconds = new_seconds_between(profile, intervals_of(profile), start, end);
     FOR_PATHS(id, profile)
         seconds[id] = is_among(profile->paths[id].activity, USEFUL) ? seconds[id] : 0;
-    struct focus focus = users_focus_of(profile, seconds);
-    const struct path *path = &profile->paths[focus.path];
-    bool is_telling =
-        focus.amount > 0 && path->parent != NO_ID && path->elapsed_total.mean < 0.95 * profile->run_seconds;
-    return is_telling ? json_clean_text(path->brief) : json_null();
+    return seconds;
+}
+
+static bool is_part_of_run(const struct profile *profile, def_id id)
+{
+    return profile->paths[id].parent != NO_ID && profile->paths[id].elapsed_total.mean < 0.95 * profile->run_seconds;
+}
+
+/* The outermost function that has most of a phase's work, and little of the others'. */
+static json_t *json_leader(const struct profile *profile, double start, double end)
+{
+    SCOPED double *own = new_work_between(profile, start, end), *all = new_work_between(profile, 0, INFINITY);
+    struct focus focus = users_focus_of(profile, own);
+    if (focus.amount <= 0 || !is_part_of_run(profile, focus.path))
+        return json_null();
+    def_id leader = focus.path;
+    for (def_id id = leader; is_part_of_run(profile, id) && sum_in(profile, id, own) >= 0.8 * sum_in(profile, id, all);
+         id = profile->paths[id].parent)
+        leader = is_place(&profile->paths[id]) && !has_role(&profile->paths[id], "artificial") ? id : leader;
+    return json_clean_text(profile->paths[leader].brief);
 }
 
 /* Its seconds are without MPI's start and end, as the run's are. Null if it is too short to be told from the steps. */
