@@ -13,7 +13,7 @@ struct item_paths item_paths_of(const struct profile *profile)
             paths.of_stored[profile->paths[id].stored] = id;
     for (size_t i = 0; i < paths.estimate_count; i++)
         paths.of_estimates[i] = NO_ID;
-    for (size_t i = 0; i < profile->samples.count; i++)
+    for (size_t i = 0; profile->estimates && i < profile->samples.count; i++)
         paths.of_estimates[profile->samples.items[i].leaf - profile->estimates->entries.items] =
             profile->samples.items[i].path;
     return paths;

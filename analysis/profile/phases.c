@@ -108,7 +108,7 @@ static const struct loop *main_loop(const struct profile *profile, const loop_li
     const struct loop *best = NULL, *later = NULL, *end = loops->items + loops->count;
     for (const struct loop *loop = loops->items; loop < end; loop++)
         best = !best || weight_of(loop) > weight_of(best) ? loop : best;
-    for (const struct loop *loop = loops->items; loop < end; loop++)
+    for (const struct loop *loop = loops->items; best && loop < end; loop++)
         if (loop->start > best->start && overlap_of(loop, best) < span_of(loop) / 5 &&
             span_of(loop) >= span_of(best) / 2 && !is_mostly_io(profile, loop) &&
             (!later || weight_of(loop) > weight_of(later)))
