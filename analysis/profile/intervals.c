@@ -94,7 +94,8 @@ static void add_piece(struct reading *reading, uint32_t rank, uint32_t index, co
     double counted = larger(0, seconds - own->uncounted);
     for (enum share each = 0; each <= SHARE_COUNT; each++)
         sum->shares[each] += share * own->shares[each];
-    sum->shares[SHARE_IDLE] += share * larger(0, reading->profile->ranks[rank].team_size * counted - own->team_seconds);
+    double idle = reading->profile->ranks[rank].team_size * counted - own->team_seconds;
+    sum->shares[SHARE_IDLE] += idle > seconds / 1000 ? share * idle : 0; /* less is rounding */
     const enum traffic_kind sources[BYTE_COUNTS] = {TRAFFIC_SENT, TRAFFIC_RECEIVED, piece->first_io,
                                                     piece->first_io + 1};
     for (enum byte_count each = 0; each < BYTE_COUNTS; each++)

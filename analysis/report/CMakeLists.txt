@@ -3,7 +3,7 @@ set(page_template page.html)
 set(page_style page.css)
 set(page_scripts common.js address.js packing.js canvas.js paths.js links.js tables.js overview.js tree.js flame.js
                  spread.js charts.js timeline_model.js timeline_text.js timeline_drawing.js timeline_stack.js
-                 timeline.js main.js)
+                 timeline.js history.js main.js)
 foreach(name page_template page_style page_scripts)
     list(TRANSFORM ${name} PREPEND ${PROJECT_SOURCE_DIR}/share/report/)
     list(APPEND assets ${${name}})

@@ -5,6 +5,7 @@ const parts = {
   tree: {title: "Call tree", make: treePart},
   flat: {title: "Functions", make: () => [...viewCards("flat", 25), ...viewCards("libraries", 15)]},
   lines: {title: "Source lines", make: tablesPart("lines")},
+  history: {title: "History", make: historyPart},
   ranks: {title: "Ranks and threads", make: ranksPart},
   mpi: {title: "MPI", make: mpiPart},
   openmp: {title: "OpenMP", make: tablesPart("openmp")},

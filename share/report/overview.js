@@ -14,7 +14,7 @@ function tiles() {
       uncounted > job.run_seconds / 100 && `and ${formats.seconds(uncounted)} ${job.has_mpi ? "to start and end MPI" : "not recorded"}`),
     job.threads > 1 && efficiency.parallel !== null && tile("Parallel efficiency", wholePercent(efficiency.parallel), "of the threads' time is useful", verdict(efficiency.parallel)),
     job.devices > 0 && efficiency.gpu.parallel !== null && tile("Devices in use", wholePercent(efficiency.gpu.parallel), "of their time a kernel runs", verdict(efficiency.gpu.parallel)),
-    tile("Flaws found", flaws.length, flaws.length > 0 && `${flaws.length > 1 ? "the first" : "it"} costs ${wholePercent(flaws[0].percent / 100)} of the run`),
+    tile("Flaws found", flaws.length, flaws[0]?.seconds > 0 && `${flaws.length > 1 ? "the first" : "it"} costs ${wholePercent(flaws[0].percent / 100)} of the run`),
     job.memory_bytes > 0 && tile("Memory", formats.bytes(job.memory_bytes),
       job.ranks > 1 && `${formats.bytes(job.most_memory_bytes)} on the largest rank`),
     job.energy_joules > 0 && tile("Energy", inUnits(job.energy_joules, ["J", "kJ", "MJ", "GJ"], 1000),
@@ -33,6 +33,14 @@ function timeSplit() {
       element("div", {style: {width: `${percent(share)}%`, background: `var(--${data.shares[share].key})`}}))),
     legend(shares, share => `${formats.percent(percent(share))} ${data.shares[share].word}`),
     note("Of all threads' time, with the idle time."));
+}
+
+function phasesCard() {
+  const phases = knownPhases(), describe = phase => [`${formats.seconds(phase.seconds)} (${wholePercent(phase.percent / 100)})`,
+    phase.steps ? `${counted(phase.steps, "call")} of ${phase.step_function}` : phase.function && `in ${phase.function}`,
+    phase.parallel_efficiency > 0 && `efficiency ${wholePercent(phase.parallel_efficiency)}`].filter(Boolean).join(", ");
+  return phases.length > 1 && card("Phases", factList(phases.map(phase =>
+    [link(addressOf("history", [], {from: phase.start_seconds, to: phase.end_seconds}), phase.title), describe(phase)])));
 }
 
 function efficiencyCard() {
@@ -62,13 +70,13 @@ function deviceCard() {
 function findingItem(finding, index) {
   const source = finding.file ? ` (${finding.file.split("/").pop()}${finding.line ? `:${finding.line}` : ""})` : "";
   const view = {threads: "ranks"}[finding.view] ?? finding.view;
-  const part = Object.hasOwn(parts, view) && data.views[view].tables.some(table => table.rows.length) ? view : "flat";
+  const part = view === "history" || (Object.hasOwn(parts, view) && data.views[view].tables.some(table => table.rows.length)) ? view : "flat";
   const target = part === "ranks" && finding.rank !== null ? `#ranks/${finding.rank}` : `#${part}`;
   const kind = finding.severity === "hint" ? "" : finding.percent >= 15 ? "poor" : "fair";
   const hotLines = hotLinesAddress(finding.functions, finding.source);
   return element(kept("finding", 0).value === index + 1 ? "li.finding.marked" : "li.finding", {},
-    element("div", {class: `cost ${kind}`}, element("strong", {}, `~${formats.seconds(finding.seconds)}`),
-      `${wholePercent(finding.percent / 100)} of the run`, meter(finding.percent / 100)),
+    element("div", {class: `cost ${kind}`}, finding.seconds > 0 ? [element("strong", {}, `~${formats.seconds(finding.seconds)}`),
+      `${wholePercent(finding.percent / 100)} of the run`, meter(finding.percent / 100)] : "Costs no time"),
     element("div", {}, element("h3", {}, finding.title),
       element("p.code", {}, pathText(nodes[finding.call_path], 6) + source),
       element("p", {}, finding.evidence),
@@ -109,5 +117,5 @@ function overviewPart() {
     element("p.card.fair", {}, element("b", {}, "Unmeasured: "), `${gap.what} ${gap.advice}`));
   return [tiles(), ...gaps, ...data.figures.notes.map(text => element("p.card.fair", {}, text)), element("div.columns", {},
     element("div.stack", {}, card("Findings, by the run time that could be won", list), remarks()),
-    element("div.stack", {}, timeSplit(), efficiencyCard(), deviceCard(), topFunctions()))];
+    element("div.stack", {}, timeSplit(), efficiencyCard(), phasesCard(), deviceCard(), topFunctions()))];
 }

@@ -14,12 +14,13 @@ from common.spread import spread_of
 
 sys.path[:0] = [str(BENCH.parent), str(BENCH.parent / "report")]
 from browser import chromium, errors, settle  # noqa: E402
+from harness.made_history import MEMBER, job_history, rank_history  # noqa: E402
 from harness.made_profile import Call, MadeProfile, member  # noqa: E402
 
 
 def write_profile(path, ranks, threads, count):
     """A random tree in which a tenth of the paths are MPI calls, and one function is imbalanced. Every row of the four
-    usual metrics is stored."""
+    usual metrics is stored, and every rank has a full history."""
     chance, size = random.Random(1), ranks * threads
     calls = [Call("main", children=[])]
     for number in range(count - 2):
@@ -46,6 +47,9 @@ def write_profile(path, ranks, threads, count):
         for number, metric in enumerate(rows):
             file.write(member(f"{number}.index", profile._index([])))
             file.write(member(f"{number}.data", b"CUBEX.DATA" + b"".join(metric)))
+        histories = [rank_history(chance.choices(range(count), k=34), [
+            (1 << 30, [chance.random() / 17 for _ in range(34)]) for _ in range(128)]) for _ in range(31)]
+        file.write(member(MEMBER, job_history(histories[rank % 31] for rank in range(ranks))))
         file.write(member("anchor.xml", profile.anchor()) + bytes(1024))
 
 
@@ -91,7 +95,8 @@ def measure_profile(work, driver, ranks, threads, paths):
           "- call tree", response(driver, lambda: driver.execute_script("location.hash = '#tree'")),
           "- search", response(driver, lambda: driver.execute_script(
               "search.value = 'kernel'; search.dispatchEvent(new Event('input'))")),
-          "- ranks", response(driver, lambda: driver.execute_script("location.hash = '#ranks'")))
+          "- ranks", response(driver, lambda: driver.execute_script("location.hash = '#ranks'")),
+          "- history", response(driver, lambda: driver.execute_script("location.hash = '#history'")))
 
 
 def measure_trace(work, driver, events, ranks, threads, paths):

@@ -6,7 +6,9 @@ import time
 
 import pytest
 
+from harness.made_history import SECONDS
 from harness.made_profile import Call
+from made_history_job import RANKS, SET_UP, TURN, write_turns
 from reporting import ON_CPU, build, by, measure, program, report
 
 KINDS = ("computation", "mpi", "openmp", "pthread", "io", "gpu_wait", "measurement", "blocked", "preempted", "idle")
@@ -168,6 +170,15 @@ def test_an_imbalance_that_moves_is_found_without_a_trace(work, steps, case, vie
     assert (first["kind"], first["call_path"], first["view"]) == ("rank_imbalance", "main > advance > solve", view)
     assert first["seconds"] == pytest.approx(96 * 0.006, rel=0.2) and not of_kind(summary, "communication")
     assert summary["efficiency"]["load_balance"] > 0.95
+
+
+def test_turns_among_many_ranks_are_priced_exactly(work):
+    summary = report(work, write_turns(work / "job.cubex"))
+    (found,) = of_kind(summary, "rank_imbalance")
+    assert found["call_path"] == "main > solve" and "rank 0 from 1.07 s, rank 1 from 1.34 s" in found["evidence"]
+    assert found["seconds"] == pytest.approx(RANKS * TURN * SECONDS * 0.75 * (RANKS - 1) / RANKS, rel=0.001)
+    assert summary["phases"]["set_up"]["seconds"] == pytest.approx(SET_UP * SECONDS, rel=0.02)
+    assert not of_kind(summary, "communication") and not of_kind(summary, "memory_growth")
 
 
 @pytest.mark.parametrize("env", [{}, ON_CPU])

@@ -9,7 +9,7 @@
 enum { MATRIX_SIDE = 128, MOST_NAME_BYTES = 400 };
 
 /* The timeline gets what the other data leave of the first figure, and at least the second. */
-enum { DATA_BYTES = 6900000, LEAST_TIMELINE_BYTES = 1000000 };
+enum { DATA_BYTES = 8900000, LEAST_TIMELINE_BYTES = 1000000 };
 
 json_t *page_name(const char *name)
 {
@@ -82,6 +82,7 @@ static json_t *new_page_data(const struct profile *profile)
                              shares, "figures", new_job_figures(profile), "layout", json_layout(profile), "tree", tree,
                              "views", new_table_data(profile, places), "matrix", json_matrix(profile));
     require_memory(data);
+    json_object_set_new(data, "history", new_history_data(profile));
     size_t room = (size_t)larger(LEAST_TIMELINE_BYTES, DATA_BYTES - (double)size_in_page(data));
     json_object_set_new(data, "timeline", new_timeline_data(profile, room));
     return data;

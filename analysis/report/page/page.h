@@ -22,6 +22,9 @@ json_t *new_tree_data(const struct profile *profile, uint32_t *places);
 /* Each view's tables. */
 json_t *new_table_data(const struct profile *profile, const uint32_t *places);
 
+/* The history, or {"missing": why}. */
+json_t *new_history_data(const struct profile *profile);
+
 /* The trace, in as much detail as fits `room` bytes. {"missing": why} without one. */
 json_t *new_timeline_data(const struct profile *profile, size_t room);
 

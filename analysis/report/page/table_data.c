@@ -83,7 +83,7 @@ json_t *new_table_data(const struct profile *profile, const uint32_t *places)
     json_t *all = json_object();
     for (size_t i = 0; i < LENGTH(views); i++) {
         view_function *view = views[i].function;
-        if (view == summary_view || view == tree_view || view == callers_view)
+        if (view == summary_view || view == tree_view || view == callers_view || view == history_view)
             continue;
         struct tables tables = {0};
         view(profile, &(struct view_options){0}, &tables);

@@ -65,6 +65,16 @@ static struct cell memory_cell(double bytes)
     return NUMBER(bytes > 0 ? bytes : NAN);
 }
 
+/* The kernel also counts the program's messages, and MPI's own files. */
+bool is_worth_a_chart(const struct profile *profile, enum byte_count count)
+{
+    const struct intervals *intervals = intervals_of(profile);
+    double bytes = 0, least = count >= IO_BYTES_READ && intervals->has_storage_bytes ? 1 << 20 : 0;
+    for (uint32_t i = 0; i < intervals->count; i++)
+        bytes += intervals->items[i].bytes[count];
+    return bytes > least * profile->rank_count;
+}
+
 const char *history_note(const struct intervals *intervals)
 {
     return text_of("Sums over the threads and ranks.%s",

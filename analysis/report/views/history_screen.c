@@ -118,7 +118,7 @@ static void print_steps(const struct profile *profile, const struct axis *axis)
         print_chart(axis, "length of a step", columns, top, text_of("to %s", seconds_text(top)));
 }
 
-static void print_resources(const struct axis *axis, double ranks)
+static void print_resources(const struct profile *profile, const struct axis *axis)
 {
     static const char *const labels[BYTE_COUNTS] = {"MPI sent", "MPI received", "read", "written"};
     double columns[MOST_CHART_WIDTH];
@@ -128,10 +128,8 @@ static void print_resources(const struct axis *axis, double ranks)
         print_chart(axis, "memory", columns, top, text_of("to %s", bytes_text(top)));
     for (enum byte_count count = 0; count < BYTE_COUNTS; count++) {
         SERIES(bytes, axis, axis->intervals->items[i].bytes[count]);
-        /* The kernel also counts the program's messages, and MPI's own files. */
-        double least = count >= IO_BYTES_READ && axis->intervals->has_storage_bytes ? (256 << 10) * ranks : 0;
         top = to_columns(axis, bytes, SUMS, columns);
-        if (sum_over(axis, bytes) > least)
+        if (top > 0 && is_worth_a_chart(profile, count))
             print_chart(axis, labels[count], columns, top, text_of("to %s/s", bytes_text(top)));
     }
 }
@@ -186,7 +184,7 @@ void print_history(const struct profile *profile, const struct tables *tables)
     print_axis(&axis);
     print_shares(profile, &axis);
     print_steps(profile, &axis);
-    print_resources(&axis, profile->rank_count);
+    print_resources(profile, &axis);
     if (profile->has_mpi && profile->rank_count > 1) {
         putchar('\n');
         print_ranks(profile, &axis);

@@ -18,6 +18,7 @@ static inline bool is_in_history(const struct path *path)
     return path->is_selected && path->activity != ACTIVITY_UNCOUNTED;
 }
 
+bool is_worth_a_chart(const struct profile *profile, enum byte_count count);
 const char *history_note(const struct intervals *intervals);
 
 /* Why there is little or nothing to show, or NULL. */
