@@ -161,7 +161,7 @@ def test_a_library_under_instr_run_is_the_users_unless_it_is_installed(work):
         work.measure("instr-run", "./program", "polynomial", directory=f"{folder}.run")
         work.run("rm", "-r", folder)
         assert [each["kind"] for each in findings(work, experiment=f"{folder}.run")] == kinds
-        assert view(work, "lines", experiment=f"{folder}.run")["loops"][0]["optimisation"] == "-O0"
+        assert view(work, "lines", experiment=f"{folder}.run")["loops"][0]["optimisation"] == "O0"
 
 
 def test_a_stripped_program(work):

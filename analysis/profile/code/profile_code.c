@@ -179,7 +179,7 @@ static struct source_place place_of_sample(const struct hot_function *function, 
 }
 
 /* One function may hold a line under several names, inlined from different instances of a template. */
-static void add_lines(struct profile_code *code, const struct hot_function *function)
+static void add_lines(struct profile_code *code, const struct hot_function *function, bool *is_counted)
 {
     const struct code_sample *samples = function->code->samples.items;
     struct hash_table own = {0};
@@ -195,19 +195,27 @@ static void add_lines(struct profile_code *code, const struct hot_function *func
         const char *name = code->profile->estimates->entries.items[samples[i].line].name;
         struct decoded_line *sum = table_object(&code->lines, key_of_line(name, place.file, place.line), sizeof *sum);
         mix_add(&sum->mix, &line->mix, ratio(function->sample_seconds[i], line->seconds));
-        sum->seconds += function->sample_seconds[i];
+        /* Whole, as the code's samples lack the time in the kernel. */
+        sum->seconds += is_counted[samples[i].line] ? 0 : code->profile->line_samples[samples[i].line].seconds;
+        is_counted[samples[i].line] = true;
     }
     table_free_all(&own);
+}
+
+static void find_lines(struct profile_code *code)
+{
+    SCOPED bool *is_counted = NEW(bool, code->profile->estimates->entries.count);
+    FOR_HOT_FUNCTIONS(function, code)
+        if (function->code->lines.count && analyse_function(function))
+            add_lines(code, function, is_counted);
+    code->has_lines = true;
 }
 
 const struct mix *mix_of_line(struct profile_code *code, const struct spot *line)
 {
     const double least_decoded = 0.8;
-    if (!code->has_lines)
-        FOR_HOT_FUNCTIONS(function, code)
-            if (function->code->lines.count && analyse_function(function))
-                add_lines(code, function);
-    code->has_lines = true;
+    if (!code->has_lines && code->functions.count)
+        find_lines(code);
     const struct decoded_line *found =
         table_find(&code->lines, key_of_line(line->function, line->file, line->line))->pointer;
     return found && found->seconds >= least_decoded * line->seconds ? &found->mix : NULL;

@@ -98,7 +98,7 @@ static void add_loops(const struct profile *profile, const json_t *selected, str
                     NUMBER(waits.verdict < WAITS_NOT ? NAN : (double)(waits.verdict == WAITS_FOR_MEMORY)),
                     SOURCE(loop->head.file, loop->head.line), NAME(name, short_name(name)),
                     TEXT(vector_share(&loop->mix) < 0.8 ? obstacles_text(loop->obstacles.set) : NULL),
-                    TEXT(function->build.level));
+                    TEXT(function->build.level ? function->build.level + 1 : NULL));
         }
     }
     table->note =
