@@ -5,15 +5,15 @@
 
 /* (name, what it is, how to build without it, the instructions that one check takes, the least share of the time that
  * it costs in code that was built with it). Those with a share hinder the optimiser throughout. */
-#define CHECK_KINDS(ROW)                                                                         \
-    ROW(BOUNDS, "Fortran's run-time checks", "Build without -fcheck and -fbounds-check", 2, 0.2) \
-    ROW(ADDRESS, "AddressSanitizer", "Build without -fsanitize=address", 5, 0.4)                 \
-    ROW(THREAD, "ThreadSanitizer", "Build without -fsanitize=thread", 2, 0.8)                    \
-    ROW(MEMORY, "MemorySanitizer", "Build without -fsanitize=memory", 4, 0.5)                    \
-    ROW(UNDEFINED, "UndefinedBehaviorSanitizer", "Build without -fsanitize=undefined", 3, 0.25)  \
-    ROW(OVERFLOW, "checks for overflow", "Build without -ftrapv", 2, 0.1)                        \
-    ROW(DEBUG_MODE, "libstdc++'s debug mode", "Build without -D_GLIBCXX_DEBUG", 3, 0.5)          \
-    ROW(LIBRARY, "libstdc++'s assertions", "Build without -D_GLIBCXX_ASSERTIONS", 3, 0)          \
+#define CHECK_KINDS(ROW)                                                                          \
+    ROW(BOUNDS, "Fortran's run-time checks", "Build without -fcheck and -fbounds-check", 2, 0.15) \
+    ROW(ADDRESS, "AddressSanitizer", "Build without -fsanitize=address", 5, 0.4)                  \
+    ROW(THREAD, "ThreadSanitizer", "Build without -fsanitize=thread", 2, 0.8)                     \
+    ROW(MEMORY, "MemorySanitizer", "Build without -fsanitize=memory", 4, 0.5)                     \
+    ROW(UNDEFINED, "UndefinedBehaviorSanitizer", "Build without -fsanitize=undefined", 3, 0.25)   \
+    ROW(OVERFLOW, "checks for overflow", "Build without -ftrapv", 2, 0.1)                         \
+    ROW(DEBUG_MODE, "libstdc++'s debug mode", "Build without -D_GLIBCXX_DEBUG", 3, 0.5)           \
+    ROW(LIBRARY, "libstdc++'s assertions", "Build without -D_GLIBCXX_ASSERTIONS", 3, 0)           \
     ROW(ASSERT, "assertions", "Build with -DNDEBUG", 2, 0)
 
 #define CHECK_ID(name, what, advice, instructions, share) CHECK_##name,

@@ -1,9 +1,9 @@
 /* One function's machine code, decoded and weighed by its samples.
  *
- * Weights  A sample lands after the instruction that took the time, so it tells little more than its basic block. A
- *          block's time is therefore spread evenly over its instructions. Only the arithmetic that one line has in a
- * block divides its sum by cost: of a packed multiplication and the scalar additions of its results, the additions take
- * the time. A maths call weighs what its callee took.
+ * A sample lands after the instruction that took the time, so it tells little more than its basic block. A block's time
+ * is therefore spread evenly over its instructions. Only the arithmetic that one line has in a block divides its sum by
+ * cost: of a packed multiplication and the scalar additions of its results, the additions take the time. A maths call
+ * weighs what its callee took.
  */
 #pragma once
 

@@ -224,8 +224,10 @@ static void judge_variable(struct body *body, int variable)
     uses &= ~OPERATION(CONVERT);
     bool is_reduction = uses == through && !cycle.is_in_array && !cycle.is_entangled &&
                         (through == OPERATION(ADD) || through == OPERATION(EXTREMUM) || through == OPERATION(MULTIPLY));
-    /* Nothing else could make a compiler load it again. */
-    if (variable >= REGISTER_COUNT && !body->has_call && !body->has_moving_store && body->slot_count <= 2)
+    /* Nothing else could make a compiler load it again, in a loop so short that it has registers to spare. */
+    enum { SHORT_LOOP = 40 };
+    if (variable >= REGISTER_COUNT && !body->has_call && !body->has_moving_store &&
+        body->statements.count <= SHORT_LOOP)
         body->found.set |= OBSTACLE(VOLATILE);
     else if (!is_reduction)
         body->found.set |= OBSTACLE(RECURRENCE);

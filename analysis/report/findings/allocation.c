@@ -152,8 +152,8 @@ void find_allocation(struct search *search)
         report_allocation(search, bytes, &time);
     else
         report_faults(search, time.repeated, time.repeated_count, "on pages that were touched before and never freed",
-                      "Check for automatic NUMA balancing (kernel.numa_balancing), writes to a mapped file, and "
-                      "calls of fork().");
+                      "Automatic NUMA balancing (kernel.numa_balancing), writes to a mapped file and calls of fork() "
+                      "all cause such faults. Turn off or avoid the one that applies.");
     report_faults(search, time.first, time.first_count, "as memory is touched for the first time",
                   "This is paid once, so a longer run makes it small. Else use less memory, ask for huge pages "
                   "(GLIBC_TUNABLES=glibc.malloc.hugetlb=1), or let all threads share the first touches.");

@@ -209,7 +209,7 @@ static const char *advice_for(const char *call)
 {
     return strstr(call, "sleep") ? "If the sleep waits for something, wait for that event itself, or shorten it."
            : strcmp(call, PAGE_FAULT) == 0 ? "Its pages come from a disk. Read a mapped file ahead with madvise(), and "
-                                             "check that the host does not swap."
+                                             "use no more memory than the host has, so that it does not swap."
            : waits_for_thread(call)
                ? "It waits for another thread or process, or for a lock. Find what holds that up; 'instr "
                  "--thread=pthread' measures locks."

@@ -139,8 +139,8 @@ static struct finding finding_of(const struct profile *profile, const struct imp
                                       seconds_text(smaller(imports->in_files, imports->all)))
                             : ""),
         is_by_files
-            ? "Put the environment on a local disk or into a container image, shorten PYTHONPATH, and check that "
-              "__pycache__ is there (python3 -m compileall)."
+            ? "Put the environment on a local disk or into a container image, shorten PYTHONPATH, and fill "
+              "__pycache__ beforehand (python3 -m compileall)."
             : "Import only what this run needs, inside the function that needs it, and move work out of modules' "
               "top levels. It is paid once a process, so a longer run makes it small.",
         .rank = NULL};

@@ -4,14 +4,13 @@
 #include "memory_waits.h"
 
 /* What lines and loops both show of their instructions. */
-#define MIX_COLUMNS(detail)                                                                                       \
-    {"vector_percent", "Vector", CELL_PERCENT, 0}, {"vector_bits", "Bits", CELL_INDEX, detail},                   \
-        {"scalar_percent", "Scalar", CELL_PERCENT, FOR_SCRIPTS},                                                  \
-        {"packed_percent", "Packed", CELL_PERCENT, FOR_SCRIPTS}, {"load_percent", "Loads", CELL_PERCENT, detail}, \
-        {"store_percent", "Stores", CELL_PERCENT, detail},                                                        \
-        {"division_percent", "Divide", CELL_PERCENT, (detail) | IF_ANY},                                          \
-    {                                                                                                             \
-        "maths_call_percent", "Maths", CELL_PERCENT, (detail) | IF_ANY                                            \
+#define MIX_COLUMNS(detail)                                                                                          \
+    PART("vector", "Vector", 0), {"vector_bits", "Bits", CELL_INDEX, detail}, PART("scalar", "Scalar", FOR_SCRIPTS), \
+        PART("packed", "Packed", FOR_SCRIPTS), PART("load", "Loads", detail), PART("store", "Stores", detail),       \
+        PART("division", "Divide", (detail) | IF_ANY), PART("maths_call", "Maths", (detail) | IF_ANY)
+#define PART(name, title, flags)                    \
+    {                                               \
+        name "_percent", title, CELL_PERCENT, flags \
     }
 
 #define MIX_CELLS(code, mix)                                                                       \
