@@ -123,9 +123,11 @@ def _stop(process: subprocess.Popen) -> None:
 def _started(job: Job, cpu: int | None) -> Iterator[tuple[subprocess.Popen, pathlib.Path]]:
     with tempfile.TemporaryDirectory() as directory:
         files = pathlib.Path(directory)
+        # Two launchers that start at once race to make one session directory.
+        variables = DEFAULT_VARIABLES | {"OMPI_MCA_orte_tmpdir_base": directory} | os.environ | dict(job.variables)
         with open(files / "stdout", "w") as stdout, open(files / "stderr", "w") as stderr:
             process = subprocess.Popen([*job.launcher, helper("watch"), files / "use", *job.command], cwd=job.directory,
-                                       env=DEFAULT_VARIABLES | os.environ | dict(job.variables), start_new_session=True,
+                                       env=variables, start_new_session=True,
                                        stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr,
                                        preexec_fn=None if cpu is None else lambda: os.sched_setaffinity(0, {cpu}))
         try:
