@@ -11,6 +11,7 @@ def pytest_addoption(parser):
     parser.addoption("--prefix", required=True, type=pathlib.Path, help="where instr is installed")
     parser.addoption("--build", type=pathlib.Path, help="its build directory, from which a package is made")
     parser.addoption("--toolchain", type=pathlib.Path, help="a prefix whose compilers and MPI replace the system's")
+    parser.addoption("--browser", default="chromium", choices=["chromium", "firefox"], help="for the tests of the page")
     parser.addoption("--python", default="/usr/bin/python3", help="the interpreter that tests/python measures")
 
 

@@ -18,7 +18,7 @@ def compile_with(work, build, source, header, status):
 @pytest.mark.parametrize("source, header, forbidden", [
     ("analysis/score/score.c", "adapter.h", "measurement/api/adapter.h"),
     ("analysis/score/score.c", "../runtime/base/arena.h", "measurement/runtime/base/arena.h"),
-    ("analysis/analyze/main.c", "../../report/page/slices.h", "analysis/report/page/slices.h"),
+    ("analysis/analyze/main.c", "../../report/page/calls.h", "analysis/report/page/calls.h"),
     ("analysis/analyze/base/program.c", "scenarios.h", "analysis/analyze/replay/scenarios.h"),
     ("analysis/report/findings/files.c", "views.h", "analysis/report/views/views.h"),
     ("analysis/profile/teams.c", "../trace/omissions.h", "analysis/trace/omissions.h"),

@@ -6,21 +6,14 @@ from reporting import build
 
 
 @pytest.fixture(scope="session")
-def chromium():
-    with browser.chromium() as driver:
-        yield driver
-
-
-@pytest.fixture(scope="session")
-def firefox():
-    with browser.firefox() as driver:
-        yield driver
+def driver(pytestconfig):
+    with getattr(browser, pytestconfig.getoption("browser"))() as started:
+        yield started
 
 
 @pytest.fixture
-def page(request, work):
-    """In Chromium, unless the test is marked `in_both_browsers`. No script may fail."""
-    driver = request.getfixturevalue(getattr(request, "param", "chromium"))
+def page(driver, work):
+    """No script may fail."""
     yield Page(driver, work)
     assert browser.errors(driver) == []
 

@@ -11,7 +11,7 @@ NUMBERS = itertools.count()
 SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1}
 TIME = r"[\d.,]+ [nµm]?s\b"
 
-in_both_browsers = pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True)
+in_both_browsers = pytest.mark.in_both_browsers
 
 
 def seconds(text):

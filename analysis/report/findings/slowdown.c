@@ -3,6 +3,8 @@
 
 #include "phases.h"
 
+#include <math.h>
+
 enum { FEWEST_WINDOWS = 3, MOST_WINDOWS = 8 };
 
 /* A clock rate or a neighbour on the core can change by nearly this much. A rise over all of the run is surer. */
@@ -110,6 +112,16 @@ static double step_part(const struct profile *profile, def_id top, const struct 
     return seconds / window->steps / profile->thread_slots;
 }
 
+/* A rise that is under way in the first windows is taken back to the first step. */
+static double first_pace(const struct trend *trend)
+{
+    const struct window *windows = trend->windows;
+    double slope = INFINITY;
+    for (size_t i = 1; i < FEWEST_WINDOWS; i++)
+        slope = smaller(slope, 2 * (windows[i].step - windows[i - 1].step) / (windows[i].steps + windows[i - 1].steps));
+    return larger(windows->step / 2, windows->step - larger(0, slope) * (windows->first->visits + windows->steps / 2));
+}
+
 /* The first window whose steps are clearly longer. */
 static const struct window *onset_of(const struct trend *trend)
 {
@@ -145,9 +157,9 @@ void find_slowdown(struct search *search)
     if (!grows(&trend))
         return;
     const struct window *first = trend.windows, *last = first + trend.count - 1, *onset = onset_of(&trend);
-    double cost = 0;
+    double cost = 0, pace = first_pace(&trend);
     for (const struct window *window = first; window <= last; window++)
-        cost += window->steps * (window->step - first->step) * trend.stretch;
+        cost += window->steps * (window->step - pace) * trend.stretch;
     SCOPED double *growth = new_growth(profile, &trend, cost);
     struct focus focus = users_focus_of(profile, growth);
     if (focus.amount <= 0 || cost < 2 * search->least_seconds)

@@ -9,7 +9,7 @@
 enum { MATRIX_SIDE = 128, MOST_NAME_BYTES = 400 };
 
 /* The timeline gets what the other data leave of the first figure, and at least the second. */
-enum { DATA_BYTES = 8900000, LEAST_TIMELINE_BYTES = 1000000 };
+enum { DATA_BYTES = 6900000, LEAST_TIMELINE_BYTES = 1000000 };
 
 json_t *page_name(const char *name)
 {

@@ -113,12 +113,15 @@ static const char *relocated_symbol(Elf *elf, const GElf_Shdr *relocations, cons
     return elf_strptr(elf, header.sh_link, symbol.st_name);
 }
 
-static bool is_relative(const GElf_Rela *entry)
+/* Linkers put the relative relocations first, but not among those of the procedure linkage table. */
+static bool is_relative(const GElf_Shdr *header, Elf_Data *data, const GElf_Rela *entry)
 {
-    return GELF_R_TYPE(entry->r_info) == R_X86_64_RELATIVE || GELF_R_TYPE(entry->r_info) == R_AARCH64_RELATIVE;
+    GElf_Rela first;
+    return !GELF_R_SYM(entry->r_info) && !header->sh_info && gelf_getrela(data, 0, &first) &&
+           first.r_info == entry->r_info;
 }
 
-/* From the end: linkers put the relative relocations first, and a large program has very many. */
+/* From the end, as a large program has very many relative relocations. */
 const char *elf_slot_symbol(Elf *elf, uint64_t slot)
 {
     size_t count = 0;
@@ -129,7 +132,7 @@ const char *elf_slot_symbol(Elf *elf, uint64_t slot)
         bool is_dynamic = gelf_getshdr(section, &header) && header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC;
         Elf_Data *data = is_dynamic ? elf_getdata(section, NULL) : NULL;
         for (int i = data ? (int)(data->d_size / sizeof entry) : 0;
-             i-- && gelf_getrela(data, i, &entry) && !is_relative(&entry);)
+             i-- && gelf_getrela(data, i, &entry) && !is_relative(&header, data, &entry);)
             if (entry.r_offset == slot)
                 return relocated_symbol(elf, &header, &entry);
     }
