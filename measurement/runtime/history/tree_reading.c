@@ -23,10 +23,9 @@ static struct node_reading {
 } * nodes;
 static size_t capacity;
 
+/* A worker does not unmap its parent's, which may have been moving as it forked. */
 void tree_reading_start(void)
 {
-    if (nodes)
-        syscall(SYS_munmap, nodes, capacity * sizeof *nodes);
     nodes = NULL;
     capacity = 0;
 }
