@@ -73,18 +73,25 @@ bool is_openmp_code(const struct estimate *estimate)
     return is_code_of(GAP_OPENMP, estimate);
 }
 
+/* No adapter wraps it, as it waits for nobody. */
+static bool is_mpi_clock(const char *name)
+{
+    return strcasestr(name, "mpi_wtime");
+}
+
 /* The time, taken for the teams' computation, in which a runtime's code was on the stack. */
 static double seconds_within(const struct profile *profile, enum gap gap)
 {
     if (!profile->estimates)
         return 0;
     const struct estimate *entries = profile->estimates->entries.items;
-    SCOPED bool *is_within = NEW(bool, profile->estimates->entries.count), *is_below = NEW(bool, profile->path_count);
+    SCOPED bool *is_within = NEW(bool, profile->estimates->entries.count), *is_below = NEW(bool, profile->path_count),
+                *reads_clock = NEW(bool, profile->path_count);
     bool *is_adapted = NEW(bool, profile->estimates->entries.count); /* as are polls that an adapter only counts */
     for (size_t i = 0; i < profile->estimates->entries.count; i++) {
         def_id parent = entries[i].parent;
-        is_adapted[i] =
-            (parent != NO_ID && is_adapted[parent]) || starts_with(basename(entries[i].module), MPI_ADAPTER_NAME);
+        is_adapted[i] = (parent != NO_ID && is_adapted[parent]) ||
+                        starts_with(basename(entries[i].module), MPI_ADAPTER_NAME) || is_mpi_clock(entries[i].name);
         is_within[i] = !is_adapted[i] && ((parent != NO_ID && is_within[parent]) || is_code_of(gap, &entries[i]));
     }
     double seconds = 0;
@@ -92,9 +99,10 @@ static double seconds_within(const struct profile *profile, enum gap gap)
         const struct path *path = &profile->paths[id];
         struct estimate own = {.name = path->function->name, .module = path->function->module};
         is_below[id] = (path->parent != NO_ID && is_below[path->parent]) || (own.module && is_code_of(gap, &own));
+        reads_clock[id] = (path->parent != NO_ID && reads_clock[path->parent]) || is_mpi_clock(own.name);
         FOR_SAMPLES(sample, profile, id, id + 1)
-            if (path->activity == ACTIVITY_COMPUTATION && profile->threads[sample->thread].is_in_team &&
-                (is_below[id] || is_within[sample->leaf - entries]))
+            if (path->activity == ACTIVITY_COMPUTATION && !reads_clock[id] &&
+                profile->threads[sample->thread].is_in_team && (is_below[id] || is_within[sample->leaf - entries]))
                 seconds += sample_seconds(sample);
     }
     free(is_adapted);

@@ -108,6 +108,7 @@ static void add_piece(struct reading *reading, uint32_t rank, uint32_t index, co
     if (share > 0.25 || part_between(sum, piece->span.start, piece->span.end) > 0.25) {
         of_rank->memory = fmaxf(of_rank->memory, (float)piece->stored->resident);
         of_rank->anonymous = fmaxf(of_rank->anonymous, (float)piece->stored->anonymous);
+        of_rank->private = fmaxf(of_rank->private, (float)piece->stored->private);
     }
     add_to_paths(intervals, index, own, share, reading->profile);
 }

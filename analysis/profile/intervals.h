@@ -22,7 +22,7 @@ struct rank_interval {
     float counted, mpi; /* of its primary thread */
     float net_work;     /* its threads' useful time, less their wait for a CPU */
     float preempted;    /* that wait, in all paths */
-    float memory, anonymous;
+    float memory, anonymous, private;
 };
 
 /* Self time, as sums over the threads. */
@@ -30,7 +30,7 @@ struct path_interval {
     float seconds, net_seconds, faults;
 };
 
-/* When a path that the primary thread repeats had begun so many visits. */
+/* When a path that a thread repeats had begun so many visits. */
 struct step_mark {
     def_id path;
     uint32_t series; /* one path may have several */

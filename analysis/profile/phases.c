@@ -63,6 +63,14 @@ static struct loop loop_of(const struct profile *profile, const struct intervals
                          profile->paths[first->path].elapsed_total.mean};
 }
 
+/* A thread beside the primary one has the main loop only if that keeps it busy. */
+static void add_loop(const struct profile *profile, loop_list *loops, struct loop loop)
+{
+    const struct path *path = &profile->paths[loop.path];
+    if (!path->is_apart || (path->activity == ACTIVITY_COMPUTATION && loop.seconds >= span_of(&loop) / 2))
+        PUSH(loops, loop);
+}
+
 /* The outermost ones. */
 static loop_list new_loops(const struct profile *profile, const struct intervals *intervals)
 {
@@ -77,7 +85,7 @@ static loop_list new_loops(const struct profile *profile, const struct intervals
         if (steps.count >= FEWEST_MARKS && last_mark(steps)->visits >= FEWEST_STEPS && rises(steps) &&
             !path->function->is_throttled && !(path->function->traits & TRAIT_POLL) && !is_import(path) &&
             path->activity != ACTIVITY_UNCOUNTED)
-            PUSH(&all, loop_of(profile, intervals, steps));
+            add_loop(profile, &all, loop_of(profile, intervals, steps));
     }
     for (const struct loop *loop = all.items; loop < all.items + all.count; loop++) {
         bool is_inner = false;
@@ -116,14 +124,16 @@ static const struct loop *main_loop(const struct profile *profile, const loop_li
     return later ? later : best;
 }
 
-/* A loop's body may call its work more and more often, but meets the other ranks once a step. */
+/* A step may call its main work more and more often, so rarer work beside that counts the steps. What takes little
+ * time, as a diagnostic does, may come at any pace. */
 static const struct loop *step_counter(const struct profile *profile, const loop_list *loops, const struct loop *main)
 {
     const struct loop *rarest = main;
     for (const struct loop *loop = loops->items; loop < loops->items + loops->count; loop++) {
         double visits = last_mark(loop->steps)->visits;
-        if (profile->paths[loop->path].has_mpi && !profile->paths[main->path].has_mpi && visits >= AMPLE_STEPS &&
-            visits < 0.9 * last_mark(rarest->steps)->visits && overlap_of(loop, main) > 0.9 * span_of(main))
+        if (visits >= AMPLE_STEPS && visits < 0.9 * last_mark(rarest->steps)->visits &&
+            overlap_of(loop, main) > 0.85 * span_of(main) &&
+            profile->paths[loop->path].work.mean >= 0.04 * span_of(main) && !is_mostly_io(profile, loop))
             rarest = loop;
     }
     return rarest;

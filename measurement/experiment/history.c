@@ -104,7 +104,7 @@ void history_put(struct writer *out, const struct history *history)
     for (uint32_t i = 0; i < history->count; i++) {
         const struct history_interval *interval = &history->intervals[i];
         PUT_NUMBERS(out, interval->end / MICROSECOND - interval_start(history, i) / MICROSECOND,
-                    interval->resident / KIBIBYTE, interval->anonymous / KIBIBYTE);
+                    interval->resident / KIBIBYTE, interval->anonymous / KIBIBYTE, interval->private / KIBIBYTE);
         put_numbers(out, interval->traffic, TRAFFIC_COUNT);
         put_number(out, interval->item_count);
         for (const struct history_item *item = interval->items; item < interval->items + interval->item_count; item++)
@@ -122,6 +122,7 @@ static void get_interval(struct reader *in, uint64_t start, struct history_inter
     interval->end = start + get_below(in, (LATEST_TIME - start) / MICROSECOND) * MICROSECOND;
     interval->resident = get_below(in, MOST_WEIGHT / KIBIBYTE) * KIBIBYTE;
     interval->anonymous = get_below(in, MOST_WEIGHT / KIBIBYTE) * KIBIBYTE;
+    interval->private = get_below(in, UINT64_MAX / KIBIBYTE) * KIBIBYTE;
     for (enum traffic_kind traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
         interval->traffic[traffic] = get_number(in);
     interval->item_count = (uint32_t)get_below(in, MOST_ITEMS + 1);

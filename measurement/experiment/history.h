@@ -3,13 +3,14 @@
  * Items    An item is an amount at one place. Where an interval has too many, two light neighbours become one, which
  *          gets the place of either by the odds of their weights. So heavy items are exact, light ones are right on
  *          average, and each type's total is kept.
- * Marks    A mark says how many visits of a repeated call path the primary thread had begun at one moment.
+ * Marks    A mark says how many visits of a repeated call path a thread had begun at one moment.
  * Times    Nanoseconds, which the encoding rounds to microseconds.
  * Safety   Nothing here allocates or uses floating point, so it is safe in signal handlers.
  *
- * The encoding is that of wire.h: start, length, the number of intervals; of each its duration, its two sizes of memory
- * in KiB, each count of bytes, the number of items, their type, key, id and weight, the number of marks, and their id,
- * visits and time before the interval's end. In a snapshot an id is that of a node, or for a sample's item of a frame.
+ * The encoding is that of wire.h: start, length, the number of intervals; of each its duration, its three sizes of
+ * memory in KiB, each count of bytes, the number of items, their type, key, id and weight, the number of marks, and
+ * their id, visits and time before the interval's end. In a snapshot an id is that of a node, or for a sample's item of
+ * a frame.
  *
  * The profile's archive has the member MEMBER_HISTORY: a version, and for each process one more than its rank, the
  * number of its places, of each the call path, estimate^ and kind of thread, and its history as a byte string. There an
@@ -69,7 +70,8 @@ struct history_mark {
 
 struct history_interval {
     uint64_t end;
-    uint64_t resident, anonymous; /* the most bytes that a reading in it found; 0 if unknown */
+    /* Anonymous memory is resident, and private memory need not be. */
+    uint64_t resident, anonymous, private; /* the most bytes that a reading in it found; 0 if unknown */
     uint64_t traffic[TRAFFIC_COUNT];
     uint32_t item_count, mark_count;
     struct history_item items[MOST_ITEMS];

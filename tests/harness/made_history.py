@@ -19,7 +19,7 @@ def rank_history(paths, intervals):
     history = numbers(0, LENGTH, len(intervals))
     for index, (memory, shares) in enumerate(intervals):
         microseconds = (index + 1) * LENGTH // 1000 - index * LENGTH // 1000
-        history += numbers(microseconds, memory >> 10, memory >> 10, *[0] * 6, len(shares))
+        history += numbers(microseconds, *[memory >> 10] * 3, *[0] * 6, len(shares))
         history += b"".join(numbers(0, 0, place, round(share * microseconds)) for place, share in enumerate(shares))
         history += numbers(0)
     places = b"".join(numbers(path, 0, 0) for path in paths)

@@ -19,7 +19,7 @@ WORK = ("computation", "blocked", "preempted")
 def steps(new_workspace):
     """The program with and without MPI, for `measure`."""
     work = new_workspace()
-    return {"serial": build(work, "gcc", "steps.c", output="serial"),
+    return {"serial": build(work, "gcc", "steps.c", "-pthread", output="serial"),
             "io": build(work, "gcc", "steps.c", output="io", options=["--io", "--memory"]),
             "mpi": build(work, work.mpi("openmpi").cc, "steps.c", "-DWITH_MPI", output="mpi")}.get
 
@@ -144,16 +144,27 @@ def test_a_profile_without_a_history_or_with_a_damaged_one_says_so(work, steps):
 @pytest.mark.parametrize("case, cost, env", [("slowdown", 0.67, ON_CPU), ("jump", 0.58, {})])
 def test_a_slowdown_is_found_and_placed(work, steps, case, cost, env):
     (found,) = of_kind(measure(work, steps, "serial", 0, case, env=env)[0], "slowdown")
-    assert (found["call_path"], found["view"]) == ("main > advance > search_list", "history")
+    assert (found["call_path"], found["view"]) == ("main > run_steps > advance > search_list", "history")
     assert found["seconds"] == pytest.approx(cost, rel=0.25)
     assert ("The rise begins" in found["evidence"]) == (case == "jump")
 
 
-@pytest.mark.parametrize("built, how", [("serial", "first touched in"), ("io", "allocated in")])
-def test_a_leak_is_found_with_its_rate_and_place(work, steps, built, how):
-    summary, (_, steady) = measure(work, steps, built, 0, "leak")
+@pytest.mark.parametrize("case, env, function", [("iterations", {}, "predict"),
+                                                 ("slowdown", {"IN_THREAD": 1}, "search_list"),
+                                                 ("diagnostics", {}, None)])
+def test_the_steps_are_told_from_inner_iterations_and_rare_calls(work, steps, case, env, function):
+    summary, _ = measure(work, steps, "serial", 0, case, env=env)
+    assert summary["phases"]["steady"]["steps"] == 96
+    assert [found["function"] for found in of_kind(summary, "slowdown")] == ([function] if function else [])
+
+
+@pytest.mark.parametrize("built, case, how", [("serial", "leak", "first touched in"), ("io", "leak", "allocated in"),
+                                              ("io", "late leak", "allocated in"), ("serial", "filling", "touched in")])
+def test_a_leak_is_found_with_its_rate_and_place(work, steps, built, case, how):
+    summary, (_, steady) = measure(work, steps, built, 0, case)
     (found,) = of_kind(summary, "memory_growth")
-    assert found["call_path"].startswith("main > advance > keep_results") and how in found["evidence"]
+    assert found["call_path"].startswith("main > run_steps > advance > keep_results") and how in found["evidence"]
+    assert ("run out of memory" in found["advice"]) == (case != "filling")
     rate, unit = found["title"].split()[3:5]
     assert (float(rate), unit) == (pytest.approx(48 / steady, rel=0.25), "MiB")
 
@@ -163,13 +174,14 @@ def test_memory_that_levels_off_is_no_growth(work, steps):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("case, view", [("moving", "history"), ("hopping", "ranks")])
-def test_an_imbalance_that_moves_is_found_without_a_trace(work, steps, case, view):
-    summary, _ = measure(work, steps, "mpi", 2, case)
+@pytest.mark.parametrize("case, view, env", [("moving", "history", {"BY_MPI_CLOCK": 1}), ("hopping", "ranks", {}),
+                                             ("exchange", "ranks", {})])
+def test_an_imbalance_that_moves_is_found_without_a_trace(work, steps, case, view, env):
+    summary, _ = measure(work, steps, "mpi", 2, case, env=env)
     first = summary["findings"][0]
-    assert (first["kind"], first["call_path"], first["view"]) == ("rank_imbalance", "main > advance > solve", view)
+    assert (first["kind"], first["function"], first["view"]) == ("rank_imbalance", "solve", view)
     assert first["seconds"] == pytest.approx(96 * 0.006, rel=0.2) and not of_kind(summary, "communication")
-    assert summary["efficiency"]["load_balance"] > 0.95
+    assert summary["efficiency"]["load_balance"] > 0.95 and summary["unmeasured"] == []
 
 
 def test_turns_among_many_ranks_are_priced_exactly(work):

@@ -54,8 +54,8 @@ TEST(the_fullest_history_stays_under_100_kilobytes_and_comes_back)
     static struct history history = {.length = UINT64_C(1) << 44, .count = MOST_INTERVALS}, read;
     for (uint32_t i = 0; i < MOST_INTERVALS; i++) {
         struct history_interval *each = &history.intervals[i];
-        *each = (struct history_interval){(i + 1) * length, UINT64_C(1) << 40, UINT64_C(1) << 39,
-                                          .item_count = MOST_ITEMS, .mark_count = MOST_MARKS};
+        *each = (struct history_interval){(i + 1) * length,  UINT64_C(1) << 40,        UINT64_C(1) << 39,
+                                          UINT64_C(1) << 41, .item_count = MOST_ITEMS, .mark_count = MOST_MARKS};
         for (enum traffic_kind traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
             each->traffic[traffic] = (UINT64_C(1) << 48) + traffic;
         for (uint32_t k = 0; k < MOST_ITEMS; k++)

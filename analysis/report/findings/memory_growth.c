@@ -15,7 +15,8 @@ enum { FEWEST_INTERVALS = 8, PARTS = 4 };
 struct rise {
     uint32_t rank;
     double from, to; /* seconds */
-    double bytes, last;
+    double bytes, last, rate;
+    bool only_fills; /* what was allocated before */
 };
 
 static double middle_of(double first, double second, double third)
@@ -48,8 +49,20 @@ static struct rise rise_of(const struct intervals *intervals, uint32_t rank, uin
         return (struct rise){.bytes = 0};
     first++;
     last--;
-    struct rise rise = {rank, intervals->items[first].end, intervals->items[last].end,
-                        level_at(row, last) - level_at(row, first), level_at(row, last)};
+    struct rise rise = {rank,
+                        intervals->items[first].end,
+                        intervals->items[last].end,
+                        level_at(row, last) - level_at(row, first),
+                        level_at(row, last),
+                        0,
+                        false};
+    /* A part that begins before the rise does not count for its rate. */
+    uint32_t risen = first;
+    while (risen + 2 < last && level_at(row, risen + 1) <= level_at(row, first) + rise.bytes / 100)
+        risen++;
+    rise.from = intervals->items[risen].end;
+    rise.rate = (rise.last - level_at(row, risen)) / (rise.to - rise.from);
+    rise.only_fills = row[last].private - row[first].private < rise.bytes / 4;
     bool is_steady = rise.bytes >= larger(LEAST_BYTES, LEAST_SHARE * rise.last) && rise.to - rise.from >= LEAST_SECONDS;
     for (uint32_t part = 0, length = last - first; is_steady && part < PARTS; part++) {
         uint32_t from = first + length * part / PARTS, to = first + length * (part + 1) / PARTS;
@@ -57,6 +70,16 @@ static struct rise rise_of(const struct intervals *intervals, uint32_t rank, uin
                     floor_of(row, to, last + 1) > floor_of(row, from, last + 1);
     }
     return is_steady ? rise : (struct rise){.bytes = 0};
+}
+
+/* The longest that lasts to the end. It may begin late. */
+static struct rise longest_rise(const struct intervals *intervals, uint32_t rank, uint32_t first, uint32_t last)
+{
+    enum { STARTS = 8, LATEST_START = 5 };
+    struct rise rise = {.bytes = 0};
+    for (uint32_t start = 0; rise.bytes <= 0 && start <= LATEST_START; start++)
+        rise = rise_of(intervals, rank, first + (last - first) * start / STARTS, last);
+    return rise;
 }
 
 /* Where --memory has seen it allocated and not freed, or else where its pages were first touched. NO_ID if neither
@@ -105,7 +128,7 @@ void find_memory_growth(struct search *search)
     struct rise worst = {.bytes = 0};
     double all = 0;
     for (uint32_t rank = 0; rank < profile->rank_count; rank++) {
-        struct rise rise = rise_of(intervals, rank, first, last);
+        struct rise rise = longest_rise(intervals, rank, first, last);
         worst = rise.bytes > worst.bytes ? rise : worst;
         all += rise.bytes;
         numbers[count] = profile->ranks[rank].number;
@@ -115,7 +138,7 @@ void find_memory_growth(struct search *search)
         return;
     const char *how = "";
     def_id place = place_of_growth(profile, worst.from, worst.to, all, &how);
-    double rate = worst.bytes / (worst.to - worst.from);
+    double rate = worst.rate;
     struct steps steps = phases.steps;
     const char *a_step = steps.count ? text_of(", or %s for each call of %s",
                                                bytes_text(rate * step_seconds(steps.marks, last_mark(steps))),
@@ -133,12 +156,16 @@ void find_memory_growth(struct search *search)
             0,
             text_of("Memory grows by %s a second%s", bytes_text(rate),
                     place == NO_ID ? "" : text_of(" in %s", profile->paths[place].brief)),
-            text_of("%s rises by %s in %s and does not level off: %s an hour%s.%s%s",
+            text_of("%s rises by %s between %s and %s, and does not level off: %s an hour%s.%s%s",
                     profile->job_ranks > 1 ? text_of("Rank %u's memory", rank->number) : "It", bytes_text(worst.bytes),
-                    seconds_text(worst.to - worst.from), bytes_text(rate * 3600), a_step, how,
+                    seconds_text(worst.from), seconds_text(worst.to), bytes_text(rate * 3600), a_step, how,
                     count > 1 ? text_of(" It rises on ranks %s.", ranges_text(numbers, count)) : ""),
-            text_of("A longer run will run out of memory. Free what each step allocates, or use one buffer again.%s",
-                    has_allocations ? " The view 'memory' has what was never freed."
-                                    : " With --memory, the report names the allocations that are never freed."),
+            worst.only_fills
+                ? "The steps fill memory that was reserved before them. If its size goes with their number, "
+                  "write results out as they come, and keep only the latest."
+                : text_of(
+                      "A longer run will run out of memory. Free what each step allocates, or use one buffer again.%s",
+                      has_allocations ? " The view 'memory' has what was never freed."
+                                      : " With --memory, the report names the allocations that are never freed."),
             .rank = rank});
 }

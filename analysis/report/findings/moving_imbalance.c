@@ -1,5 +1,5 @@
 /* Load imbalance that cancels out in the profile's sums, as the ranks take turns at being late. The history shows it if
- * it moves slowly. If it moves from step to step, it shows as waiting in a collective that carries next to nothing. */
+ * it moves slowly. If it moves from step to step, it shows as waiting in a call that carries next to nothing. */
 #include "detection.h"
 
 #include "cpus.h"
@@ -162,7 +162,7 @@ static struct variation variation_of(const struct profile *profile, def_id id)
                               mean - primary_spread(profile, shortest).mean * count};
 }
 
-/* The deepest path beside a collective whose visits vary enough to explain its waiting, or NO_ID. If a single rank is
+/* The deepest path beside a call whose visits vary enough to explain its waiting, or NO_ID. If a single rank is
  * late in each step, the others wait for n - 1 times what that adds to the mean. */
 static def_id varying_work(const struct profile *profile, def_id call, double wait)
 {
@@ -186,35 +186,74 @@ static def_id varying_work(const struct profile *profile, def_id call, double wa
     return found;
 }
 
+/* Whether the call carries too little to take long by itself. A wait does not say which messages it is for. */
+static bool carries_little(const struct profile *profile, def_id id)
+{
+    const double most_bytes = 16 << 10; /* for each peer of one call */
+    const struct path *call = &profile->paths[id];
+    SCOPED double *bytes = new_path_values(profile, "bytes_sent");
+    if (is_blocking_collective(call))
+        return bytes[id] <= most_bytes * call->visits * profile->rank_count;
+    double sent = 0;
+    FOR_PATHS(other, profile)
+        sent += has_role(&profile->paths[other], "point2point") ? bytes[other] : 0;
+    return has_role(call, "point2point") && !(call->function->traits & TRAIT_POLL) && sent > 0 &&
+           sent <= 4 * most_bytes * call->visits;
+}
+
+/* Where nothing beside a collective is timed, its waiting can only be for the work that samples found there. */
+static def_id sampled_work(const struct profile *profile, def_id call, double wait)
+{
+    SCOPED double *work = NEW(double, profile->path_count);
+    double timed = 0, in_mpi = 0;
+    FOR_PATHS(id, profile) {
+        const struct path *path = &profile->paths[id];
+        work[id] = is_among(path->activity, USEFUL) ? path->self.elapsed.mean : 0;
+        in_mpi += path->activity == ACTIVITY_MPI ? path->self.elapsed.mean : 0;
+        if (!path->has_mpi && path->activity != ACTIVITY_UNCOUNTED && !path->function->is_throttled &&
+            path->visits >= profile->paths[call].visits / 2)
+            timed = larger(timed, path->elapsed_total.mean);
+    }
+    bool is_sure = is_blocking_collective(&profile->paths[call]) && profile->estimates && timed < wait / 2 &&
+                   profile->paths[call].self.elapsed.mean >= 0.8 * in_mpi;
+    return is_sure ? users_focus_of(profile, work).path : NO_ID;
+}
+
+static const char *variation_text(const struct profile *profile, def_id id)
+{
+    SCOPED double *shortest = new_row(profile, cubex_metric(profile->cubex, "min_time"), id),
+                  *longest = new_row(profile, cubex_metric(profile->cubex, "max_time"), id);
+    return text_of(" On one rank a call of %s takes from %s to %s.", profile->paths[id].brief,
+                   seconds_text(primary_spread(profile, shortest).mean),
+                   seconds_text(primary_spread(profile, longest).mean));
+}
+
 static bool find_quick_turns(const struct search *search, struct finding *finding)
 {
-    const double most_bytes = 16 << 10, least_wait = 100 * MICROSECOND; /* of one call */
+    const double least_wait = 100 * MICROSECOND; /* of one call */
     const struct profile *profile = search->profile;
     def_id id = longest_mpi_call(search);
     const struct path *call = &profile->paths[id];
-    if (!is_blocking_collective(call) || call->visits < 2 * FEWEST_WAITS * profile->rank_count)
+    if (call->activity != ACTIVITY_MPI || call->visits < 2 * FEWEST_WAITS * profile->rank_count ||
+        cubex_metric(profile->cubex, "min_time") == NO_ID || !carries_little(profile, id))
         return false;
-    SCOPED double *bytes = new_path_values(profile, "bytes_sent");
-    double wait = waiting_in(profile, id) * unclaimed_share(search, id) / profile->rank_count;
+    double wait = (is_blocking_collective(call) ? waiting_in(profile, id) / profile->rank_count
+                                                : variation_of(profile, id).below) *
+                  unclaimed_share(search, id);
     double fixed =
         larger(reported_imbalance(search), (profile->mpi.communication - profile->mpi.parallel) * profile->run_seconds);
     double cost = wait - fixed - search->seconds_without_cpu;
     if (!(cost - search->preemption_delay >= 2 * search->least_seconds) ||
-        bytes[id] > most_bytes * call->visits * profile->rank_count ||
         wait * profile->rank_count < least_wait * call->visits)
         return false;
-    finding->path = varying_work(profile, id, cost);
+    def_id varying = varying_work(profile, id, cost);
+    finding->path = varying != NO_ID ? varying : sampled_work(profile, id, cost);
     if (finding->path == NO_ID)
         return false;
-    const struct path *work = &profile->paths[finding->path];
-    SCOPED double *shortest = new_row(profile, cubex_metric(profile->cubex, "min_time"), finding->path),
-                  *longest = new_row(profile, cubex_metric(profile->cubex, "max_time"), finding->path);
     finding->seconds = cost;
     finding->evidence = text_of("The ranks take turns at being late, from one step to the next, which their totals "
-                                "hide. On one rank a call of %s takes from %s to %s. The others wait in %s, which "
-                                "carries too little data to take that long.",
-                                work->brief, seconds_text(primary_spread(profile, shortest).mean),
-                                seconds_text(primary_spread(profile, longest).mean), call->brief);
+                                "hide.%s The others wait in %s, which carries too little data to take that long.",
+                                varying != NO_ID ? variation_text(profile, varying) : "", call->brief);
     return true;
 }
 

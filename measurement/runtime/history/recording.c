@@ -17,7 +17,7 @@ enum {
     REST_PER_WORK = 1400,
     COST_OF_WAKING = 20 * MICROSECOND, /* as measured in a virtual machine */
     BLOCK_BYTES = 512,
-    TIMEOUT_MILLISECONDS = 1000,
+    TIMEOUT_MILLISECONDS = 3000,
 };
 
 static struct lock lock; /* over all of the following */
@@ -45,6 +45,7 @@ static void join(struct history_interval *sum, const struct history_interval *la
     sum->end = later->end;
     sum->resident = later->resident > sum->resident ? later->resident : sum->resident;
     sum->anonymous = later->anonymous > sum->anonymous ? later->anonymous : sum->anonymous;
+    sum->private = later->private > sum->private ? later->private : sum->private;
     for (enum traffic_kind traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
         sum->traffic[traffic] += later->traffic[traffic];
     pool_add_all(&pool, sum);
@@ -97,12 +98,14 @@ static bool read_statm(bool is_watch, char *text, size_t capacity)
 static void read_memory(bool is_watch, struct history_interval *reading)
 {
     char text[128] = "";
-    uint64_t pages[3] = {0}; /* mapped, resident, and of those the ones of files or shared memory */
+    enum { RESIDENT = 1, SHARED = 2, DATA = 5 }; /* the fields; the second counts those of files too */
+    uint64_t pages[DATA + 1] = {0}, page = (uint64_t)getpagesize();
     const char *next = read_statm(is_watch, text, sizeof text) ? text : "";
     for (size_t i = 0; i < LENGTH(pages) && *next; i++)
         next = text_number(next + (i > 0), &pages[i]);
-    reading->resident = pages[1] * (uint64_t)getpagesize();
-    reading->anonymous = pages[1] > pages[2] ? (pages[1] - pages[2]) * (uint64_t)getpagesize() : 0;
+    reading->resident = pages[RESIDENT] * page;
+    reading->anonymous = pages[RESIDENT] > pages[SHARED] ? (pages[RESIDENT] - pages[SHARED]) * page : 0;
+    reading->private = pages[DATA] * page;
 }
 
 static void read_storage(uint64_t totals[TRAFFIC_COUNT])

@@ -170,14 +170,16 @@ void tree_keep_mark(struct history_interval *interval, struct history_mark mark)
         *lowest = mark;
 }
 
-/* A node is repeated if it has clearly more visits than its caller. */
+/* A node is repeated if it has clearly more visits than its caller. The primary thread's come before another's. */
 static void add_marks(const struct location *location, struct moment last, struct moment now,
                       struct history_interval *reading)
 {
     FOR_NODES(node, location)
     {
-        if (!node->parent)
+        if (!node->parent) {
+            nodes[node->id].level = location->id != 0;
             continue;
+        }
         struct node_reading *own = &nodes[node->id], *above = &nodes[node->parent->id];
         bool is_repeated = own->begun >= FEWEST_REPEATS && own->begun >= above->begun + above->begun / 2;
         own->level = (uint16_t)(above->level + is_repeated);
@@ -244,7 +246,7 @@ void tree_read(struct moment last, struct moment now, struct item_pool *pool, st
         if (tasks.caller && tasks.caller->id < capacity)
             nodes[tasks.caller->id].self -= tasks.ticks;
         add_self_times(location, last, now, pool);
-        if (kind == THREAD_KIND_PRIMARY)
+        if (kind != THREAD_KIND_TEAM)
             add_marks(location, last, now, reading);
         if (metrics.count)
             add_traffic(location, &metrics, traffic);

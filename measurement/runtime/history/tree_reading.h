@@ -9,7 +9,8 @@
 /* Forgets all earlier readings. */
 void tree_reading_start(void);
 
-/* Adds self times to the pool, the primary thread's marks to `reading`, and all bytes so far to `traffic`. */
+/* Adds self times to the pool, the marks of threads other than OpenMP's workers to `reading`, and all bytes so far to
+ * `traffic`. */
 void tree_read(struct moment last, struct moment now, struct item_pool *pool, struct history_interval *reading,
                uint64_t traffic[TRAFFIC_COUNT]);
 

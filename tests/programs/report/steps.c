@@ -3,6 +3,7 @@
 #include "planted.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef WITH_MPI
@@ -27,8 +28,16 @@ SEEN void make_mesh(void)
 
 SEEN void solve(int step)
 {
-    int late = has("moving") ? step * 4 / STEPS % size : has("hopping") ? step % size : -1;
-    work(late < 0 ? 6 : late == rank ? 14 : 2);
+    int late = has("moving") ? step * 4 / STEPS % size : has("hopping") || has("exchange") ? step % size : -1;
+    double milliseconds = late < 0 ? 6 : late == rank ? 14 : 2;
+#ifdef WITH_MPI
+    if (getenv("BY_MPI_CLOCK")) {
+        for (double end = MPI_Wtime() + milliseconds / 1e3; MPI_Wtime() < end;)
+            continue;
+        return;
+    }
+#endif
+    work(milliseconds);
 }
 
 SEEN void search_list(int step)
@@ -39,7 +48,14 @@ SEEN void search_list(int step)
 SEEN void keep_results(int step)
 {
     static void *buffer;
-    buffer = has("leak") || !buffer || (has("warm-up") && step < STEPS / 2) ? malloc(CHUNK) : buffer;
+    if (has("filling")) {
+        buffer = buffer ? buffer : malloc((size_t)STEPS * CHUNK);
+        kept[step] = memset((char *)buffer + (size_t)step * CHUNK, 1, CHUNK);
+        return;
+    }
+    buffer = has("leak") || (has("late leak") && step >= STEPS / 4) || !buffer || (has("warm-up") && step < STEPS / 2)
+                 ? malloc(CHUNK)
+                 : buffer;
     kept[step] = memset(buffer, step + 1, CHUNK);
 }
 
@@ -61,8 +77,35 @@ SEEN void advance(int step)
         write_checkpoint();
 #ifdef WITH_MPI
     static char sent[MESSAGE], received[MESSAGE];
-    MPI_Allreduce(sent, received, MESSAGE, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD);
+    if (has("exchange"))
+        MPI_Sendrecv(sent, MESSAGE, MPI_BYTE, 1 - rank, 0, received, MESSAGE, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+    else
+        MPI_Allreduce(sent, received, MESSAGE, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD);
 #endif
+}
+
+SEEN void print_diagnostics(void)
+{
+    work(0.01);
+}
+
+SEEN void *run_steps(void *unused)
+{
+    for (int step = 0, next = 0, gap = 0; step < STEPS; step++) {
+        if (!has("iterations")) {
+            advance(step);
+        } else {
+            for (int i = 0; i < 2 + step / 8; i++)
+                predict(1);
+            smooth(3);
+        }
+        if (has("diagnostics") && step == next) {
+            print_diagnostics();
+            next += 1 + gap++ / 4;
+        }
+    }
+    return unused;
 }
 
 SEEN void help_out(void)
@@ -93,8 +136,11 @@ int main(int count, char **arguments)
         help_out();
         exit(0);
     }
-    for (int step = 0; step < STEPS; step++)
-        advance(step);
+    pthread_t thread;
+    if (getenv("IN_THREAD") && pthread_create(&thread, NULL, run_steps, NULL) == 0)
+        pthread_join(thread, NULL);
+    else
+        run_steps(NULL);
     if (rank == 0)
         printf("%f %f\n", middle - start, now() - middle);
     fflush(stdout);
