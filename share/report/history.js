@@ -80,7 +80,7 @@ function historyChart(panels, range) {
   }
 
   const canvas = chart({
-    id: "history",
+    id: "intervals",
     label: "The run over time; ← and → read the intervals, ↑ and ↓ the ranks; [ and ] set the range's ends, and Escape clears it",
     height: () => bottom + AXIS,
     draw(context, wide) {

@@ -14,7 +14,8 @@ function tiles() {
       uncounted > job.run_seconds / 100 && `and ${formats.seconds(uncounted)} ${job.has_mpi ? "to start and end MPI" : "not recorded"}`),
     job.threads > 1 && efficiency.parallel !== null && tile("Parallel efficiency", wholePercent(efficiency.parallel), "of the threads' time is useful", verdict(efficiency.parallel)),
     job.devices > 0 && efficiency.gpu.parallel !== null && tile("Devices in use", wholePercent(efficiency.gpu.parallel), "of their time a kernel runs", verdict(efficiency.gpu.parallel)),
-    tile("Flaws found", flaws.length, flaws[0]?.seconds > 0 && `${flaws.length > 1 ? "the first" : "it"} costs ${wholePercent(flaws[0].percent / 100)} of the run`),
+    tile("Flaws found", flaws.length, !flaws.length ? findings.length > 0 && `and ${counted(findings.length, "hint")}`
+      : flaws[0].seconds > 0 && `${flaws.length > 1 ? "the first" : "it"} costs ${wholePercent(flaws[0].percent / 100)} of the run`),
     job.memory_bytes > 0 && tile("Memory", formats.bytes(job.memory_bytes),
       job.ranks > 1 && `${formats.bytes(job.most_memory_bytes)} on the largest rank`),
     job.energy_joules > 0 && tile("Energy", inUnits(job.energy_joules, ["J", "kJ", "MJ", "GJ"], 1000),

@@ -20,7 +20,7 @@ def inspect(work, pytestconfig):
 
     def compiled(*command):
         if "aarch64" in " ".join(command) and not shutil.which(ARM[0]):
-            pytest.skip("share/install-packages --cross has the compiler")
+            pytest.skip("tests/with-qemu installs the compiler, and runs this")
         work.run(*command, "-g", "-fPIC", "-shared", SOURCE, "-o", "kernels.so", "-lm")
         return json.loads(work.run(build.resolve() / "tests/hot_loops/inspect_code", "kernels.so").stdout)
     return compiled
@@ -68,6 +68,10 @@ def test_obstacles(inspect, command):
     assert widest(functions["exponential"])["maths"] == "exp"
     assert {name for name, function in functions.items() if function["check"]} == {"asserting"}
     assert not any(function["is_unoptimised"] for function in functions.values())
+
+
+def test_an_unrolled_loop_has_no_stride(inspect):
+    assert obstacles(inspect("gcc", "-O3", "-march=haswell", "-funroll-loops")["dot"]) == {"sum"}
 
 
 @pytest.mark.parametrize("command", [("gcc",), ARM])

@@ -66,7 +66,7 @@ def test_the_intervals_add_up_to_the_profile_and_set_up_is_told_from_the_steps(w
     assert {row["rank"] for row in history["rank_intervals"]} == {0, 1}
 
     lines = work.run("instr-report", "history", "experiment", env={"COLUMNS": 80}).stdout.splitlines()
-    (chart,) = (line[23:-17] for line in lines if line.startswith("make_mesh"))
+    (chart,) = (line[27:-17] for line in lines if line.startswith("make_mesh"))
     assert max(map(len, lines)) <= 80 and "█" in chart[:len(chart) // 2] and not chart[-len(chart) // 3:].strip()
     assert any(line.startswith("rank 1") for line in lines)
 

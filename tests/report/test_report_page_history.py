@@ -22,9 +22,9 @@ def test_a_range_narrows_the_functions_and_is_kept(page):
     page.click("Open “History”")
     assert functions(page).keys() == {"prepare", "solve", "MPI_Waitall"}
 
-    width = page.box("#history")["width"] / (SET_UP + RANKS * TURN)
-    assert "computation: 16.0 threads\nMemory: 1.56 GiB" in page.point_at("#history", 2.5 * width, 50)
-    page.point_at("#history", (SET_UP + 1.5) * width, 50)
+    width = page.box("#intervals")["width"] / (SET_UP + RANKS * TURN)
+    assert "computation: 16.0 threads\nMemory: 1.56 GiB" in page.point_at("#intervals", 2.5 * width, 50)
+    page.point_at("#intervals", (SET_UP + 1.5) * width, 50)
     ActionChains(page.driver, duration=0).click_and_hold().move_by_offset(round(3 * width), 0).release().perform()
     settle(page.driver)
     chosen = {"solve": 4 * SECONDS * (1 + 0.25 * (RANKS - 1)), "MPI_Waitall": 4 * SECONDS * 0.75 * (RANKS - 1)}
@@ -32,14 +32,14 @@ def test_a_range_narrows_the_functions_and_is_kept(page):
     page.click("Chart")
     page.reload()
     assert functions(page) == pytest.approx(chosen, rel=0.01)
-    assert re.search(r"Threads in MPI_Waitall: 11\.[23]", page.point_at("#history", (SET_UP + 1.5) * width, 50))  # 11.25
+    assert re.search(r"Threads in MPI_Waitall: 11\.[23]", page.point_at("#intervals", (SET_UP + 1.5) * width, 50))  # 11.25
     page.click("Set-up")
     assert functions(page)["prepare"] == pytest.approx(SET_UP * SECONDS * RANKS, rel=0.05)
 
 
 def test_the_keys_read_the_ranks_and_choose_a_range(page):
     page.open(write_turns(page.work / "job.cubex"), part="history?from=x&to=-3")
-    page.press(on="#history")
+    page.press(on="#intervals")
     page.repeat("ArrowRight", SET_UP + TURN)
     assert page.press(Keys.DOWN).endswith("rank 0: 25% outside MPI")
     assert page.press(Keys.DOWN).endswith("rank 1: 100% outside MPI")

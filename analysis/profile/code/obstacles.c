@@ -265,6 +265,14 @@ static void follow_addresses(struct body *body, uint32_t header)
     FOR_STATEMENTS(each, body) {
         each->base = value_of(body->values, each->instruction->access.base);
         each->index = value_of(body->values, each->instruction->access.index);
+        /* An unscaled index and its base may stand in either order. */
+        const struct access *access = &each->instruction->access;
+        if (access->scale == 1 && access->base != NO_REGISTER && access->index != NO_REGISTER &&
+            each->base.origin > each->index.origin) {
+            struct linear base = each->base;
+            each->base = each->index;
+            each->index = base;
+        }
         execute(body->values, each->instruction, NO_REGISTER);
     }
 }

@@ -39,7 +39,7 @@ static double floor_of(const struct rank_interval *row, uint32_t first, uint32_t
     return least;
 }
 
-/* Of memory that belongs to no file. None, unless each part of the span has a fair share of it. */
+/* Of memory that belongs to no file. None, unless each part of the span has a fair share of it, and so has its end. */
 static struct rise rise_of(const struct intervals *intervals, uint32_t rank, uint32_t first, uint32_t last)
 {
     const struct rank_interval *row = row_of_rank(intervals, rank);
@@ -64,6 +64,8 @@ static struct rise rise_of(const struct intervals *intervals, uint32_t rank, uin
     rise.rate = (rise.last - level_at(row, risen)) / (rise.to - rise.from);
     rise.only_fills = row[last].private - row[first].private < rise.bytes / 4;
     bool is_steady = rise.bytes >= larger(LEAST_BYTES, LEAST_SHARE * rise.last) && rise.to - rise.from >= LEAST_SECONDS;
+    uint32_t recent = (last - first) / (2 * PARTS) + 1;
+    is_steady &= level_at(row, last) - level_at(row, last - recent) >= rise.bytes * recent / (last - first) / 3;
     for (uint32_t part = 0, length = last - first; is_steady && part < PARTS; part++) {
         uint32_t from = first + length * part / PARTS, to = first + length * (part + 1) / PARTS;
         is_steady = level_at(row, to) - level_at(row, from) >= rise.bytes / PARTS / 5 &&
@@ -80,6 +82,22 @@ static struct rise longest_rise(const struct intervals *intervals, uint32_t rank
     for (uint32_t start = 0; rise.bytes <= 0 && start <= LATEST_START; start++)
         rise = rise_of(intervals, rank, first + (last - first) * start / STARTS, last);
     return rise;
+}
+
+static double job_rise(const struct profile *profile, uint32_t first, uint32_t last, double from)
+{
+    const struct intervals *intervals = intervals_of(profile);
+    double bytes = 0;
+    while (first + 1 < last && intervals->items[first].end < from)
+        first++;
+    for (uint32_t rank = 0; rank < profile->rank_count; rank++) {
+        const struct rank_interval *row = row_of_rank(intervals, rank);
+        uint32_t end = last;
+        while (end > first + 1 && row[end].anonymous <= 0)
+            end--;
+        bytes += level_at(row, end - 1) - level_at(row, first);
+    }
+    return bytes;
 }
 
 /* Where --memory has seen it allocated and not freed, or else where its pages were first touched. NO_ID if neither
@@ -112,6 +130,24 @@ static def_id place_of_steps(const struct profile *profile, struct phases phases
     return place_of(profile, is_whole ? phases.steps.marks->path : counter->parent);
 }
 
+static const char *advice_for(const struct search *search, const struct rise *rise, uint32_t rising_ranks)
+{
+    const struct profile *profile = search->profile;
+    bool gains_work = false;
+    for (const struct finding *each = search->found.items; each < search->found.items + search->found.count; each++)
+        gains_work |= each->kind == FINDING_SLOWDOWN && each->rank == &profile->ranks[rise->rank];
+    if (gains_work && rising_ranks < profile->rank_count && reported_imbalance(search) > 0)
+        return "This rank's work grows with it, and the others' memory does not. Balancing the load evens out both.";
+    if (rise->only_fills)
+        return "The steps fill memory that was reserved before them. If its size goes with their number, write results "
+               "out as they come, and keep only the latest.";
+    return text_of(
+        "At this rate a long run will run out of memory. Free what each step allocates, or use one buffer again. %s",
+        cubex_metric(profile->cubex, "bytes_leaked") != NO_ID
+            ? "The view 'memory' has what was never freed."
+            : "With --memory, the report names the allocations that are never freed.");
+}
+
 void find_memory_growth(struct search *search)
 {
     const struct profile *profile = search->profile;
@@ -134,7 +170,8 @@ void find_memory_growth(struct search *search)
         numbers[count] = profile->ranks[rank].number;
         count += rise.bytes > 0;
     }
-    if (!count)
+    /* What the other ranks lose meanwhile has only moved. */
+    if (!count || job_rise(profile, first, last, worst.from) < all / 2)
         return;
     const char *how = "";
     def_id place = place_of_growth(profile, worst.from, worst.to, all, &how);
@@ -145,27 +182,19 @@ void find_memory_growth(struct search *search)
                                                profile->paths[steps.marks->path].brief)
                                      : "";
     const struct rank *rank = &profile->ranks[worst.rank];
-    bool has_allocations = cubex_metric(profile->cubex, "bytes_leaked") != NO_ID;
     report_at_any_cost(
         search,
-        (struct finding){
-            FINDING_MEMORY_GROWTH,
-            place != NO_ID ? place
-            : steps.count  ? place_of_steps(profile, phases)
-                           : 0,
-            0,
-            text_of("Memory grows by %s a second%s", bytes_text(rate),
-                    place == NO_ID ? "" : text_of(" in %s", profile->paths[place].brief)),
-            text_of("%s rises by %s between %s and %s, and does not level off: %s an hour%s.%s%s",
-                    profile->job_ranks > 1 ? text_of("Rank %u's memory", rank->number) : "It", bytes_text(worst.bytes),
-                    seconds_text(worst.from), seconds_text(worst.to), bytes_text(rate * 3600), a_step, how,
-                    count > 1 ? text_of(" It rises on ranks %s.", ranges_text(numbers, count)) : ""),
-            worst.only_fills
-                ? "The steps fill memory that was reserved before them. If its size goes with their number, "
-                  "write results out as they come, and keep only the latest."
-                : text_of(
-                      "A longer run will run out of memory. Free what each step allocates, or use one buffer again.%s",
-                      has_allocations ? " The view 'memory' has what was never freed."
-                                      : " With --memory, the report names the allocations that are never freed."),
-            .rank = rank});
+        (struct finding){FINDING_MEMORY_GROWTH,
+                         place != NO_ID ? place
+                         : steps.count  ? place_of_steps(profile, phases)
+                                        : 0,
+                         0,
+                         text_of("Memory grows by %s a second%s", bytes_text(rate),
+                                 place == NO_ID ? "" : text_of(" in %s", profile->paths[place].brief)),
+                         text_of("%s rises by %s between %s and %s, and does not level off: %s an hour%s.%s%s",
+                                 profile->job_ranks > 1 ? text_of("Rank %u's memory", rank->number) : "It",
+                                 bytes_text(worst.bytes), seconds_text(worst.from), seconds_text(worst.to),
+                                 bytes_text(rate * 3600), a_step, how,
+                                 count > 1 ? text_of(" It rises on ranks %s.", ranges_text(numbers, count)) : ""),
+                         advice_for(search, &worst, count), .rank = rank});
 }

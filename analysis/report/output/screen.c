@@ -179,9 +179,10 @@ static const char *tightened(const char *name, size_t width)
     return name;
 }
 
+/* A construct is known by its function, which comes last. */
 void print_padded(const char *name, size_t width)
 {
-    name = fitted(screen.has_long_names ? name : tightened(name, width), width, false);
+    name = fitted(screen.has_long_names ? name : tightened(name, width), width, starts_with(name, "!$omp"));
     printf("%s%*s", name, (int)(width_of(name) < width ? width - width_of(name) : 0), "");
 }
 

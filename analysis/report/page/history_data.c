@@ -108,9 +108,9 @@ json_t *new_history_data(const struct profile *profile)
     double step_seconds[MOST_REPORTED_INTERVALS];
     for (uint32_t i = 0; i < intervals->count; i++)
         step_seconds[i] = step_seconds_in(steps, &intervals->items[i]);
-    return json_pack("{so so so so so ss so so so}", "ends", json_member(intervals, offsetof(struct interval, end)),
+    return json_pack("{so so so so so so so so so}", "ends", json_member(intervals, offsetof(struct interval, end)),
                      "shares", json_shares(intervals), "steps", json_series(step_seconds, intervals->count), "memory",
                      json_member(intervals, offsetof(struct interval, memory)), "bytes", json_bytes(profile, intervals),
-                     "note", history_note(intervals), "functions", json_functions(profile, intervals), "functionTotal",
-                     json_function_total(profile, intervals), "ranks", json_ranks(profile, intervals));
+                     "note", json_clean_text(history_note(profile)), "functions", json_functions(profile, intervals),
+                     "functionTotal", json_function_total(profile, intervals), "ranks", json_ranks(profile, intervals));
 }

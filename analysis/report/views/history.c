@@ -3,6 +3,7 @@
 
 #include "formatting.h"
 #include "phases.h"
+#include "run_notes.h"
 #include "views.h"
 
 enum { FUNCTIONS_IN_FULL = 20, RANKS_IN_FULL = 64 };
@@ -75,13 +76,19 @@ bool is_worth_a_chart(const struct profile *profile, enum byte_count count)
     return bytes > least * profile->rank_count;
 }
 
-const char *history_note(const struct intervals *intervals)
+const char *history_note(const struct profile *profile)
 {
-    return text_of("Sums over the threads and ranks.%s",
-                   intervals->has_storage_bytes
-                       ? " Bytes read and written are the kernel's, of storage: reads from its "
-                         "cache are not among them. --io counts every call."
-                       : "");
+    struct steps steps = phases_of(profile).steps;
+    return text_of(
+        "Sums over the threads and ranks.%s%s%s",
+        steps.count ? text_of(" A step is from one call of %s to the next.", profile->paths[steps.marks->path].brief)
+                    : "",
+        !is_complete(&profile->experiment) && profile->rank_count > 1 ? " Each rank ends with its last snapshot." : "",
+        (is_worth_a_chart(profile, IO_BYTES_READ) || is_worth_a_chart(profile, IO_BYTES_WRITTEN)) &&
+                intervals_of(profile)->has_storage_bytes
+            ? " Bytes read and written are the kernel's, of storage: reads from its cache are not among them. --io "
+              "counts every call."
+            : "");
 }
 
 static void add_intervals(const struct profile *profile, const struct intervals *intervals, struct tables *tables)
@@ -99,7 +106,7 @@ static void add_intervals(const struct profile *profile, const struct intervals 
     };
     struct view_table *table = ADD_TABLE(tables, "intervals", "Intervals", columns);
     struct steps steps = phases_of(profile).steps;
-    table->note = history_note(intervals);
+    table->note = history_note(profile);
     for (const struct interval *each = intervals->items; each < intervals->items + intervals->count; each++)
         if (is_in_range(profile, each))
             ADD_ROW(table, NUMBER(each->start), NUMBER(each->end), SHARES(SHARE_CELL) NUMBER(each->shares[SHARE_NONE]),

@@ -6,7 +6,7 @@
 #include "screen.h"
 
 enum {
-    LABEL_WIDTH = 22,
+    LABEL_WIDTH = 26,
     NARROW_LABEL_WIDTH = 12,
     FIGURE_WIDTH = 16,
     MOST_CHART_WIDTH = 128,

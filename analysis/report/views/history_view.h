@@ -19,7 +19,7 @@ static inline bool is_in_history(const struct path *path)
 }
 
 bool is_worth_a_chart(const struct profile *profile, enum byte_count count);
-const char *history_note(const struct intervals *intervals);
+const char *history_note(const struct profile *profile);
 
 /* Why there is little or nothing to show, or NULL. */
 const char *history_gap(const struct profile *profile);

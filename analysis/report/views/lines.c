@@ -31,7 +31,7 @@ static void add_lines(const struct profile *profile, const json_t *selected, str
         {"percent", "Share", CELL_PERCENT, ESTIMATED},
         {"hits", "Hits", CELL_COUNT, OPTIONAL},
         MIX_COLUMNS(FOR_SCRIPTS),
-        {"source", "Source", CELL_TEXT, 0},
+        {"source", "Source", CELL_PATH, 0},
         {"sampled_function", "Function", CELL_TEXT, OPTIONAL},
         {"code", "Code", CELL_TEXT, 0},
     };
@@ -77,7 +77,7 @@ static void add_loops(const struct profile *profile, const json_t *selected, str
         {"percent", "Share", CELL_PERCENT, ESTIMATED},
         MIX_COLUMNS(OPTIONAL),
         {"waits_for_memory", "Memory-bound", CELL_INDEX, 0},
-        {"source", "Source", CELL_TEXT, 0},
+        {"source", "Source", CELL_PATH, 0},
         {"sampled_function", "Function", CELL_TEXT, 0},
         {"obstacles", "Obstacles", CELL_TEXT, 0},
         {"optimisation", "Built", CELL_TEXT, FOR_SCRIPTS},

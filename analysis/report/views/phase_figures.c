@@ -2,6 +2,7 @@
 
 #include "detection.h"
 #include "phases.h"
+#include "run_notes.h"
 
 /* POP's parallel efficiency, from the shares. */
 static double efficiency_of(const struct profile *profile, const double *shares)
@@ -70,6 +71,8 @@ json_t *new_phase_figures(const struct profile *profile)
     struct steps steps = phases.steps;
     double step = steps.count ? step_seconds(steps.marks, last_mark(steps)) : NAN;
     double least = larger(larger(step, middle->end - middle->start), 0.02 * profile->run_seconds);
+    /* The ranks of a run that was cut short end with their last snapshots. */
+    double end = is_complete(&profile->experiment) ? intervals->items[intervals->count - 1].end : phases.end;
     json_t *steady = json_phase(profile, phases.start, phases.end, 0);
     json_object_update_new(
         steady, json_pack("{so so so}", "step_function",
@@ -77,7 +80,7 @@ json_t *new_phase_figures(const struct profile *profile)
                           steps.count ? json_integer((json_int_t)last_mark(steps)->visits) : json_null(),
                           "step_seconds", json_number(step)));
     return json_pack("{so so so}", "set_up", json_phase(profile, 0, phases.start, least), "steady", steady, "end",
-                     json_phase(profile, phases.end, intervals->items[intervals->count - 1].end, least));
+                     json_phase(profile, phases.end, end, least));
 }
 
 static const char *phase_text(const char *name, const json_t *phase)
