@@ -114,9 +114,12 @@ static void sum_equal_hosts(struct division *division)
 {
     FOR_ITEMS(item, division)
     {
-        for (struct placed_item *earlier = division->items; item->type == ITEM_SELF_TIME && earlier < item; earlier++) {
-            if (earlier->type == ITEM_SELF_TIME && earlier->host == item->host) {
-                earlier->amount += item->amount;
+        if (item->type != ITEM_SELF_TIME || !item->is_work || item->kind == THREAD_KIND_PRIMARY)
+            continue;
+        FOR_ITEMS(other, division)
+        {
+            if (other != item && other->type == ITEM_SELF_TIME && other->host == item->host && other->amount > 0) {
+                other->amount += item->amount;
                 item->amount = 0;
             }
         }

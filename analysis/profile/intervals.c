@@ -28,8 +28,8 @@ static void make_axis(struct reading *reading)
 {
     uint64_t first = UINT64_MAX, last = 0, length = 1;
     const struct history *history = &reading->process->history;
-    while (histories_next(reading->process)) {
-        uint64_t end = interval_start(history, history->count);
+    while (histories_next_head(reading->process)) {
+        uint64_t end = reading->process->end;
         first = history->start < first ? history->start : first;
         last = end > last ? end : last;
         /* Without the background thread's readings there are only those of snapshots. */
@@ -161,6 +161,14 @@ static void take_marks(struct reading *reading)
 
 /* ---- The job ---- */
 
+static bool is_wanted(const struct reading *reading, uint32_t rank)
+{
+    for (uint32_t i = 0; reading->ranks && i < reading->intervals->count; i++)
+        if (reading->ranks[i] == rank)
+            return true;
+    return !reading->ranks;
+}
+
 static void add_processes(struct reading *reading)
 {
     const struct profile *profile = reading->profile;
@@ -173,11 +181,15 @@ static void add_processes(struct reading *reading)
     FOR_RANKS(rank, profile)
         busiest = rank->outside_mpi > busiest->outside_mpi ? rank : busiest;
     histories_rewind(reading->process);
-    for (uint32_t rank = 0; rank < profile->rank_count && histories_next(reading->process);) {
+    for (uint32_t rank = 0; rank < profile->rank_count && histories_next_head(reading->process);) {
         while (rank < profile->rank_count && profile->ranks[rank].number < reading->process->rank)
             rank++;
         if (rank == profile->rank_count || profile->ranks[rank].number != reading->process->rank)
             continue;
+        if (!is_wanted(reading, rank))
+            continue;
+        if (!histories_read_intervals(reading->process))
+            return;
         if (&profile->ranks[rank] == busiest)
             take_marks(reading);
         add_process(reading, rank++, divided);
@@ -193,11 +205,13 @@ const struct intervals *intervals_of_ranks(const struct profile *profile, const 
         reading.intervals->problem = text_of("The history is left out: %s", problem.text);
     else
         make_axis(&reading);
+    if (reading.intervals->count)
+        add_processes(&reading);
     if (reading.process->next.failed)
         reading.intervals->problem =
             text_of("The history is left out: it is damaged in %s", cubex_name(profile->cubex));
-    if (reading.intervals->count)
-        add_processes(&reading);
+    if (reading.intervals->problem)
+        reading.intervals->count = 0;
     histories_free(reading.process);
     free(reading.process);
     return reading.intervals;
@@ -228,18 +242,32 @@ struct path_interval path_between(const struct intervals *intervals, def_id path
     return sum;
 }
 
+/* The first interval that ends after a time. */
+static uint32_t first_after(const struct intervals *intervals, double time)
+{
+    uint32_t low = 0;
+    for (uint32_t high = intervals->count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (intervals->items[middle].end <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct rank_interval rank_between(const struct intervals *intervals, uint32_t rank, double from, double to)
 {
     struct rank_interval sum = {0};
-    for (uint32_t i = 0; i < intervals->count && intervals->items[i].start < to; i++) {
+    for (uint32_t i = first_after(intervals, from); i < intervals->count && intervals->items[i].start < to; i++) {
         const struct rank_interval *own = &row_of_rank(intervals, rank)[i];
-        float part = intervals->items[i].end > from ? (float)part_between(&intervals->items[i], from, to) : 0;
+        float part = (float)part_between(&intervals->items[i], from, to);
         sum.counted += part * own->counted;
         sum.mpi += part * own->mpi;
         sum.net_work += part * own->net_work;
         sum.preempted += part * own->preempted;
-        sum.memory = fmaxf(sum.memory, part > 0 ? own->memory : 0);
-        sum.anonymous = fmaxf(sum.anonymous, part > 0 ? own->anonymous : 0);
+        sum.memory = (float)larger(sum.memory, own->memory);
+        sum.anonymous = (float)larger(sum.anonymous, own->anonymous);
     }
     return sum;
 }

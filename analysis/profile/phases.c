@@ -124,6 +124,17 @@ static const struct loop *main_loop(const struct profile *profile, const loop_li
     return later ? later : best;
 }
 
+/* Those are more likely a list of different jobs. */
+static bool has_few_uneven_steps(const struct loop *loop)
+{
+    double shortest = INFINITY, longest = 0;
+    for (const struct step_mark *mark = loop->steps.marks; mark < last_mark(loop->steps); mark++) {
+        shortest = smaller(shortest, step_seconds(mark, mark + 1));
+        longest = larger(longest, step_seconds(mark, mark + 1));
+    }
+    return last_mark(loop->steps)->visits < AMPLE_STEPS && longest > 3 * shortest;
+}
+
 /* A step may call its main work more and more often, so rarer work beside that counts the steps. What takes little
  * time, as a diagnostic does, may come at any pace. */
 static const struct loop *step_counter(const struct profile *profile, const loop_list *loops, const struct loop *main)
@@ -198,7 +209,8 @@ static struct phases phases_by_work(const struct profile *profile, const struct 
     return (struct phases){end - start >= 0.45 * profile->run_seconds,
                            larger(0, start - margin),
                            smaller(end + margin, intervals->items[intervals->count - 1].end),
-                           {NULL, 0}};
+                           {NULL, 0},
+                           0};
 }
 
 struct phases phases_of(const struct profile *profile)
@@ -209,10 +221,24 @@ struct phases phases_of(const struct profile *profile)
     SCOPED loop_list loops = new_loops(profile, intervals);
     const struct loop *main = main_loop(profile, &loops);
     struct phases by_work = phases_by_work(profile, intervals);
-    if (!main || span_of(main) < profile->run_seconds / 5)
+    if (!main || span_of(main) < profile->run_seconds / (has_few_uneven_steps(main) ? 2 : 5))
         return by_work;
     /* A set-up may have measured loops where the steady state has none. */
     if (by_work.is_known && by_work.start >= main->end - span_of(main) / 5)
         return by_work;
-    return (struct phases){true, main->start, main->end, step_counter(profile, &loops, main)->steps};
+    const struct loop *counter = step_counter(profile, &loops, main);
+    struct phases phases = {true, main->start, main->end, counter->steps, 0};
+    /* A program may run the same loop again from another place. */
+    for (const struct loop *loop = loops.items; loop < loops.items + loops.count; loop++) {
+        const struct function *function = profile->paths[loop->path].function;
+        bool is_again = function == profile->paths[counter->path].function &&
+                        function->activity == ACTIVITY_COMPUTATION && overlap_of(loop, main) < span_of(loop) / 5 &&
+                        span_of(loop) >= span_of(main) / 4;
+        if (is_again) {
+            phases.start = smaller(phases.start, loop->start);
+            phases.end = larger(phases.end, loop->end);
+        }
+        phases.step_count += is_again || loop == counter ? last_mark(loop->steps)->visits : 0;
+    }
+    return phases;
 }

@@ -13,6 +13,7 @@ struct phases {
     bool is_known;
     double start, end; /* of the steady state */
     struct steps steps;
+    double step_count; /* also of the same function's other loops */
 };
 
 struct phases phases_of(const struct profile *profile);

@@ -100,7 +100,8 @@ void history_renumber(struct history *history, const uint32_t *ids, size_t count
 
 void history_put(struct writer *out, const struct history *history)
 {
-    PUT_NUMBERS(out, history->start / MICROSECOND, history->length, history->count);
+    PUT_NUMBERS(out, history->start / MICROSECOND, history->length, history->count,
+                interval_start(history, history->count) / MICROSECOND - history->start / MICROSECOND);
     for (uint32_t i = 0; i < history->count; i++) {
         const struct history_interval *interval = &history->intervals[i];
         PUT_NUMBERS(out, interval->end / MICROSECOND - interval_start(history, i) / MICROSECOND,
@@ -140,12 +141,18 @@ static void get_interval(struct reader *in, uint64_t start, struct history_inter
     }
 }
 
-bool history_get(struct reader *in, struct history *history)
+uint64_t history_get_head(struct reader *in, struct history *history)
 {
     history->start = get_below(in, LATEST_TIME / MICROSECOND) * MICROSECOND;
     history->length = get_below(in, LATEST_TIME);
     history->count = (uint32_t)get_below(in, MOST_INTERVALS + 1);
+    return history->start + get_below(in, (LATEST_TIME - history->start) / MICROSECOND) * MICROSECOND;
+}
+
+bool history_get(struct reader *in, struct history *history)
+{
+    uint64_t end = history_get_head(in, history);
     for (uint32_t i = 0; i < history->count; i++)
         get_interval(in, interval_start(history, i), &history->intervals[i]);
-    return !in->failed && history->length;
+    return !in->failed && history->length && interval_start(history, history->count) == end;
 }

@@ -7,10 +7,10 @@
  * Times    Nanoseconds, which the encoding rounds to microseconds.
  * Safety   Nothing here allocates or uses floating point, so it is safe in signal handlers.
  *
- * The encoding is that of wire.h: start, length, the number of intervals; of each its duration, its three sizes of
- * memory in KiB, each count of bytes, the number of items, their type, key, id and weight, the number of marks, and
- * their id, visits and time before the interval's end. In a snapshot an id is that of a node, or for a sample's item of
- * a frame.
+ * The encoding is that of wire.h: start, length, the number of intervals and their whole duration; of each its
+ * duration, its three sizes of memory in KiB, each count of bytes, the number of items, their type, key, id and weight,
+ * the number of marks, and their id, visits and time before the interval's end. In a snapshot an id is that of a node,
+ * or for a sample's item of a frame.
  *
  * The profile's archive has the member MEMBER_HISTORY: a version, and for each process one more than its rank, the
  * number of its places, of each the call path, estimate^ and kind of thread, and its history as a byte string. There an
@@ -115,4 +115,6 @@ void pool_drain(struct item_pool *pool, struct history_interval *interval);
 void history_renumber(struct history *history, const uint32_t *ids, size_t count);
 
 void history_put(struct writer *out, const struct history *history);
+/* Reads only `start`, `length` and `count`, and gives the end. */
+uint64_t history_get_head(struct reader *in, struct history *history);
 bool history_get(struct reader *in, struct history *history);

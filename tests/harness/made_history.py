@@ -16,7 +16,7 @@ def numbers(*values):
 
 def rank_history(paths, intervals):
     """`paths` are places in pre-order. An interval is its bytes of memory, and the share of it that each path has."""
-    history = numbers(0, LENGTH, len(intervals))
+    history = numbers(0, LENGTH, len(intervals), len(intervals) * LENGTH // 1000)
     for index, (memory, shares) in enumerate(intervals):
         microseconds = (index + 1) * LENGTH // 1000 - index * LENGTH // 1000
         history += numbers(microseconds, *[memory >> 10] * 3, *[0] * 6, len(shares))

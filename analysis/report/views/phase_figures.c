@@ -77,8 +77,8 @@ json_t *new_phase_figures(const struct profile *profile)
     json_object_update_new(
         steady, json_pack("{so so so}", "step_function",
                           steps.count ? json_clean_text(profile->paths[steps.marks->path].brief) : json_null(), "steps",
-                          steps.count ? json_integer((json_int_t)last_mark(steps)->visits) : json_null(),
-                          "step_seconds", json_number(step)));
+                          steps.count ? json_integer((json_int_t)phases.step_count) : json_null(), "step_seconds",
+                          json_number(step)));
     return json_pack("{so so so}", "set_up", json_phase(profile, 0, phases.start, least), "steady", steady, "end",
                      json_phase(profile, phases.end, end, least));
 }

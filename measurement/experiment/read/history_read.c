@@ -29,7 +29,7 @@ static bool ids_hold(const struct history *history, size_t places)
     return hold;
 }
 
-bool histories_next(struct histories *histories)
+bool histories_next_head(struct histories *histories)
 {
     struct reader *in = &histories->next;
     while (in->next < in->end && !*in->next)
@@ -47,9 +47,22 @@ bool histories_next(struct histories *histories)
     }
     size_t size;
     const char *bytes = get_bytes(in, &size);
-    struct reader own = reader_of(bytes, size);
-    in->failed |= !history_get(&own, &histories->history) || !ids_hold(&histories->history, histories->places.count);
+    struct reader head = histories->encoded = reader_of(bytes, size);
+    histories->end = history_get_head(&head, &histories->history);
+    in->failed |= head.failed;
     return !in->failed;
+}
+
+bool histories_read_intervals(struct histories *histories)
+{
+    histories->next.failed |= !history_get(&histories->encoded, &histories->history) ||
+                              !ids_hold(&histories->history, histories->places.count);
+    return !histories->next.failed;
+}
+
+bool histories_next(struct histories *histories)
+{
+    return histories_next_head(histories) && histories_read_intervals(histories);
 }
 
 void histories_rewind(struct histories *histories)
