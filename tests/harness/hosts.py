@@ -10,7 +10,7 @@ AGENT = """#!/bin/sh
 while [ "${{1#-}}" != "$1" ]; do shift; done
 holder=$(cat "{path}/$1.pid")
 shift
-exec nsenter -t "$holder" -n -m -u env -i HOME="{path}" PATH="$PATH" sh -c "$*"
+exec nsenter -t "$holder" -n -m -u -r env -i HOME="{path}" PATH="$PATH" sh -c "$*"
 """
 
 
@@ -83,7 +83,7 @@ class Hosts(contextlib.ExitStack):
 
     def on(self, name, directory):
         """The start of a command that runs on a host."""
-        return ("nsenter", "-t", self.holders[name], "-n", "-m", "-u", "env", "-C", directory)
+        return ("nsenter", "-t", self.holders[name], "-n", "-m", "-u", "-r", "env", "-C", directory)
 
     def fetch(self, text, *sources):
         """Runs on the first host the command that `text` advises, for each of the other hosts."""

@@ -131,7 +131,8 @@ static double cost_of(const struct profile *profile, const struct helpers *helpe
         double stalled = is_sleep(call) ? others->awaited : idle_part(others, others->awaited, is_work_known);
         return users_path(profile, sample->path) == NO_ID ? 0 : smaller(blocked, stalled) / larger(1, others->count);
     }
-    if (waits_for_thread(call))
+    /* Without libc's symbols, sem_wait and its like have no name. */
+    if (waits_for_thread(call) || strcmp(call, UNKNOWN_CALL) == 0)
         blocked = idle_part(others, blocked, is_work_known);
     return is_threaded(&profile->paths[sample->path]) ? blocked / profile->ranks[thread->rank].team_size : blocked;
 }
