@@ -32,7 +32,8 @@ def test_a_range_narrows_the_functions_and_is_kept(page):
     page.click("Chart")
     page.reload()
     assert functions(page) == pytest.approx(chosen, rel=0.01)
-    assert re.search(r"Threads in MPI_Waitall: 11\.[23]", page.point_at("#intervals", (SET_UP + 1.5) * width, 50))  # 11.25
+    tip = page.point_at("#intervals", (SET_UP + 1.5) * width, 50)
+    assert re.search(r"Threads in MPI_Waitall: 11\.[23]", tip)  # 11.25
     page.click("Set-up")
     assert functions(page)["prepare"] == pytest.approx(SET_UP * SECONDS * RANKS, rel=0.05)
 
