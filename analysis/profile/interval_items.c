@@ -1,5 +1,7 @@
 #include "interval_items.h"
 
+#include "sampled_time.h"
+
 /* A self time below this part of an interval's computation may stand for other paths as well. */
 #define LIGHT_SHARE (3.0 / MOST_ITEMS)
 
@@ -7,15 +9,10 @@ struct item_paths item_paths_of(const struct profile *profile)
 {
     struct item_paths paths = {.estimate_count = profile->estimates ? profile->estimates->entries.count : 0};
     paths.of_stored = LASTING(def_id, count_of(profile->definitions, KIND_CALLPATH));
-    paths.of_estimates = LASTING(def_id, paths.estimate_count);
+    paths.of_estimates = keep(new_estimate_paths(profile));
     FOR_PATHS(id, profile)
         if (profile->paths[id].stored != NO_ID)
             paths.of_stored[profile->paths[id].stored] = id;
-    for (size_t i = 0; i < paths.estimate_count; i++)
-        paths.of_estimates[i] = NO_ID;
-    for (size_t i = 0; profile->estimates && i < profile->samples.count; i++)
-        paths.of_estimates[profile->samples.items[i].leaf - profile->estimates->entries.items] =
-            profile->samples.items[i].path;
     return paths;
 }
 
@@ -126,7 +123,7 @@ static void sum_equal_hosts(struct division *division)
     }
 }
 
-static void divide_self_times(struct division *division, double computation, bool may_be_pooled)
+static void divide_hosts(struct division *division, double computation, bool may_be_pooled)
 {
     double light = 0, limit = may_be_pooled ? LIGHT_SHARE * computation : 0;
     sum_equal_hosts(division);
@@ -173,7 +170,7 @@ static void divide_interval(struct division *division, bool may_be_pooled, doubl
                                 : 0;
         }
     }
-    divide_self_times(division, computation, may_be_pooled);
+    divide_hosts(division, computation, may_be_pooled);
     result->net_work = division->profile->estimates ? sampled_work : result->useful;
 }
 

@@ -1,5 +1,6 @@
 #include "intervals.h"
 
+#include "hash_table.h"
 #include "interval_items.h"
 
 #include <math.h>
@@ -48,6 +49,20 @@ static void make_axis(struct reading *reading)
         intervals->items[intervals->count++] =
             (struct interval){.start = seconds_at(reading, start), .end = seconds_at(reading, end)};
     }
+}
+
+/* The first interval that ends after a time. */
+static uint32_t first_after(const struct intervals *intervals, double time)
+{
+    uint32_t low = 0;
+    for (uint32_t high = intervals->count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (intervals->items[middle].end <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 /* ---- One process ---- */
@@ -120,15 +135,13 @@ static void add_process(struct reading *reading, uint32_t rank, struct divided_i
     struct piece piece = {.first_io = first_io_traffic(history)};
     intervals->has_storage_bytes |= piece.first_io == TRAFFIC_STORAGE_READ;
     divide_intervals(reading->profile, &reading->profile->ranks[rank], &reading->paths, reading->process, divided);
-    for (uint32_t i = 0, first = 0; i < history->count; i++) {
+    for (uint32_t i = 0; i < history->count; i++) {
         piece.stored = &history->intervals[i];
         piece.divided = &divided[i];
         piece.span.start = seconds_at(reading, interval_start(history, i));
         piece.span.end = seconds_at(reading, piece.stored->end);
-        while (first < intervals->count && intervals->items[first].end <= piece.span.start)
-            first++;
-        for (uint32_t index = first; index < intervals->count && intervals->items[index].start < piece.span.end;
-             index++)
+        for (uint32_t index = first_after(intervals, piece.span.start);
+             index < intervals->count && intervals->items[index].start < piece.span.end; index++)
             if (!reading->ranks || reading->ranks[index] == rank)
                 add_piece(reading, rank, index, &piece);
     }
@@ -184,9 +197,8 @@ static void add_processes(struct reading *reading)
     for (uint32_t rank = 0; rank < profile->rank_count && histories_next_head(reading->process);) {
         while (rank < profile->rank_count && profile->ranks[rank].number < reading->process->rank)
             rank++;
-        if (rank == profile->rank_count || profile->ranks[rank].number != reading->process->rank)
-            continue;
-        if (!is_wanted(reading, rank))
+        if (rank == profile->rank_count || profile->ranks[rank].number != reading->process->rank ||
+            !is_wanted(reading, rank))
             continue;
         if (!histories_read_intervals(reading->process))
             return;
@@ -219,15 +231,11 @@ const struct intervals *intervals_of_ranks(const struct profile *profile, const 
 
 const struct intervals *intervals_of(const struct profile *profile)
 {
-    static ARRAY(struct known {
-        const struct profile *profile;
-        const struct intervals *intervals;
-    }) known;
-    for (size_t i = 0; i < known.count; i++)
-        if (known.items[i].profile == profile)
-            return known.items[i].intervals;
-    PUSH(&known, (struct known){profile, intervals_of_ranks(profile, NULL)});
-    return known.items[known.count - 1].intervals;
+    static struct hash_table known;
+    const struct intervals **intervals = table_object(&known, (struct key){(uintptr_t)profile, 0}, sizeof *intervals);
+    if (!*intervals)
+        *intervals = intervals_of_ranks(profile, NULL);
+    return *intervals;
 }
 
 struct path_interval path_between(const struct intervals *intervals, def_id path, double from, double to)
@@ -242,20 +250,6 @@ struct path_interval path_between(const struct intervals *intervals, def_id path
     return sum;
 }
 
-/* The first interval that ends after a time. */
-static uint32_t first_after(const struct intervals *intervals, double time)
-{
-    uint32_t low = 0;
-    for (uint32_t high = intervals->count; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (intervals->items[middle].end <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 struct rank_interval rank_between(const struct intervals *intervals, uint32_t rank, double from, double to)
 {
     struct rank_interval sum = {0};
@@ -266,14 +260,14 @@ struct rank_interval rank_between(const struct intervals *intervals, uint32_t ra
         sum.mpi += part * own->mpi;
         sum.net_work += part * own->net_work;
         sum.preempted += part * own->preempted;
-        sum.memory = (float)larger(sum.memory, own->memory);
         sum.anonymous = (float)larger(sum.anonymous, own->anonymous);
     }
     return sum;
 }
 
-double *new_seconds_between(const struct profile *profile, const struct intervals *intervals, double from, double to)
+double *new_seconds_between(const struct profile *profile, double from, double to)
 {
+    const struct intervals *intervals = intervals_of(profile);
     double *seconds = NEW(double, profile->path_count);
     FOR_PATHS(id, profile)
         if (intervals->count && profile->paths[id].activity != ACTIVITY_UNCOUNTED)

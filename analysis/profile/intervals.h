@@ -66,7 +66,9 @@ static inline double part_between(const struct interval *interval, double from, 
 }
 
 struct path_interval path_between(const struct intervals *intervals, def_id path, double from, double to);
+
+/* Of its memory, only the most that was anonymous. */
 struct rank_interval rank_between(const struct intervals *intervals, uint32_t rank, double from, double to);
 
 /* Each path's self time. The caller frees them. */
-double *new_seconds_between(const struct profile *profile, const struct intervals *intervals, double from, double to);
+double *new_seconds_between(const struct profile *profile, double from, double to);

@@ -186,7 +186,7 @@ static double quantile_of(const struct intervals *intervals, const double *secon
 static def_id main_work(const struct profile *profile, const struct intervals *intervals)
 {
     double end = intervals->items[intervals->count - 1].end;
-    SCOPED double *late = new_seconds_between(profile, intervals, end / 2, end);
+    SCOPED double *late = new_seconds_between(profile, end / 2, end);
     def_id work = 0;
     FOR_PATHS(id, profile)
         work = is_among(profile->paths[id].activity, USEFUL) && late[id] > late[work] ? id : work;

@@ -220,6 +220,17 @@ double *new_amount_row(const struct profile *profile, def_id first, def_id end, 
     return row;
 }
 
+def_id *new_estimate_paths(const struct profile *profile)
+{
+    size_t count = profile->estimates ? profile->estimates->entries.count : 0;
+    def_id *paths = NEW(def_id, count);
+    for (size_t i = 0; i < count; i++)
+        paths[i] = NO_ID;
+    for (size_t i = 0; count && i < profile->samples.count; i++)
+        paths[profile->samples.items[i].leaf - profile->estimates->entries.items] = profile->samples.items[i].path;
+    return paths;
+}
+
 /* A sample may find a measured function just before its visit begins. */
 #define ESTIMATED_SHARE 0.1
 

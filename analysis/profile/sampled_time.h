@@ -19,6 +19,9 @@ void divide_self_times(struct profile *profile);
 double *new_amount_row(const struct profile *profile, def_id first, def_id end, unsigned activities,
                        enum amount amount);
 
+/* By estimate: the path whose self time its samples are, or NO_ID if it has none. The caller frees them. */
+def_id *new_estimate_paths(const struct profile *profile);
+
 /* Whether much of the path's total time comes from samples. */
 bool is_estimated(const struct path *path);
 bool is_function_estimated(const struct function *function);

@@ -3,6 +3,7 @@
 #include "code_read.h"
 #include "cpus.h"
 #include "hash.h"
+#include "sampled_time.h"
 #include "thread_rows.h"
 #include "user_code.h"
 
@@ -77,11 +78,7 @@ struct profile_code *code_of(const struct profile *profile)
     FOR_RANKS(rank, profile)
         bits = smaller(bits, larger(resource_of(rank, "vector_bits"), 0));
     code->cpu_vector_bits = bits < UINT16_MAX ? (unsigned)bits : 0;
-    size_t count = profile->estimates->entries.count;
-    code->paths = memset(LASTING(def_id, count), 0xff, count * sizeof(def_id));
-    for (size_t i = 0; i < profile->samples.count; i++)
-        code->paths[profile->samples.items[i].leaf - profile->estimates->entries.items] =
-            profile->samples.items[i].path;
+    code->paths = keep(new_estimate_paths(profile));
     read_code(code);
     add_functions(code);
     read_misses(code);

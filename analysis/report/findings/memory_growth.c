@@ -175,10 +175,9 @@ void find_memory_growth(struct search *search)
         return;
     const char *how = "";
     def_id place = place_of_growth(profile, worst.from, worst.to, all, &how);
-    double rate = worst.rate;
     struct steps steps = phases.steps;
     const char *a_step = steps.count ? text_of(", or %s for each call of %s",
-                                               bytes_text(rate * step_seconds(steps.marks, last_mark(steps))),
+                                               bytes_text(worst.rate * step_seconds(steps.marks, last_mark(steps))),
                                                profile->paths[steps.marks->path].brief)
                                      : "";
     const struct rank *rank = &profile->ranks[worst.rank];
@@ -189,12 +188,12 @@ void find_memory_growth(struct search *search)
                          : steps.count  ? place_of_steps(profile, phases)
                                         : 0,
                          0,
-                         text_of("Memory grows by %s a second%s", bytes_text(rate),
+                         text_of("Memory grows by %s a second%s", bytes_text(worst.rate),
                                  place == NO_ID ? "" : text_of(" in %s", profile->paths[place].brief)),
                          text_of("%s rises by %s between %s and %s, and does not level off: %s an hour%s.%s%s",
                                  profile->job_ranks > 1 ? text_of("Rank %u's memory", rank->number) : "It",
                                  bytes_text(worst.bytes), seconds_text(worst.from), seconds_text(worst.to),
-                                 bytes_text(rate * 3600), a_step, how,
+                                 bytes_text(worst.rate * 3600), a_step, how,
                                  count > 1 ? text_of(" It rises on ranks %s.", ranges_text(numbers, count)) : ""),
                          advice_for(search, &worst, count), .rank = rank});
 }

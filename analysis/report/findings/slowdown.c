@@ -196,10 +196,12 @@ void find_slowdown(struct search *search)
     double cost = 0, pace = first_pace(&trend);
     for (const struct window *window = first; window <= last; window++)
         cost += window->steps * (window->step - pace) * trend.stretch;
+    if (cost < 2 * search->least_seconds)
+        return;
     trend.pacing = pacing_intervals(profile, &trend);
     SCOPED double *growth = new_growth(profile, &trend, cost);
     struct focus focus = users_focus_of(profile, growth);
-    if (focus.amount <= 0 || cost < 2 * search->least_seconds)
+    if (focus.amount <= 0)
         return;
     const struct path *counter = &profile->paths[steps.marks->path], *place = &profile->paths[focus.path];
     const char *memory = memory_text(profile, first, last);

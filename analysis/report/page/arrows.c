@@ -82,17 +82,17 @@ json_t *arrows_pack(struct arrows *arrows)
     }
     if (all.items)
         qsort(all.items, all.count, sizeof *all.items, by_time);
-    number_list shapes = {0}, times = {0};
+    struct writer shapes = {0}, times = {0};
     for (size_t i = 0; all.items && i < all.count; i++) {
         const struct arrow_end *first = all.items[i].first, *second = all.items[i].second;
-        list_number(&shapes, second ? WHOLE : first->end.is_send ? ONLY_SENT : ONLY_RECEIVED);
-        list_number(&shapes, first->row);
-        list_number(&shapes, second ? second->row : first->end.peer);
-        list_number(&shapes, first->end.bytes);
-        list_number(&shapes, first->end.tag);
-        list_number(&times, first->time - (i ? all.items[i - 1].first->time : 0));
+        put_number(&shapes, second ? WHOLE : first->end.is_send ? ONLY_SENT : ONLY_RECEIVED);
+        put_number(&shapes, first->row);
+        put_number(&shapes, second ? second->row : first->end.peer);
+        put_number(&shapes, first->end.bytes);
+        put_number(&shapes, first->end.tag);
+        put_number(&times, first->time - (i ? all.items[i - 1].first->time : 0));
         if (second)
-            list_signed(&times, second->time - first->time);
+            put_signed(&times, second->time - first->time);
     }
     json_t *data = json_pack("{sI sf so so}", "count", (json_int_t)all.count, "keptShare",
                              arrows->offered ? (double)arrows->ends.count / (double)arrows->offered : 1, "shapes",

@@ -110,18 +110,18 @@ void calls_free(struct calls *calls)
 }
 
 /* The number of calls, and for each share that occurs its part of the box. Rounding the running sum keeps the whole. */
-static void pack_mix(const struct call *box, number_list *mixes)
+static void pack_mix(const struct call *box, struct writer *mixes)
 {
-    list_number(mixes, 2 * box->merged->calls + box->merged->is_uniform);
+    put_number(mixes, 2 * box->merged->calls + box->merged->is_uniform);
     double sum = 0;
     for (long share = 0, steps_so_far = 0; share < SHARE_COUNT; share++) {
         sum += larger(0, box->merged->shares[share]);
         long steps = lround(smaller(1, ratio(sum, (double)length_of(box))) * MIX_STEPS);
         if (steps > steps_so_far)
-            list_number(mixes, (uint64_t)(share * (MIX_STEPS + 1) + steps - steps_so_far));
+            put_number(mixes, (uint64_t)(share * (MIX_STEPS + 1) + steps - steps_so_far));
         steps_so_far = steps;
     }
-    list_number(mixes, 0);
+    put_number(mixes, 0);
 }
 
 /* Both times are differences to a neighbouring event: the start to the last end, or for a caller to its first callee's
@@ -131,7 +131,7 @@ void calls_pack(const struct calls *calls, struct packed_calls *packed)
     SCOPED ARRAY(int64_t) first_starts = {0}; /* by depth, among the callees of the caller that is to come; or -1 */
     int64_t last_end = 0;
     uint32_t last_depth = 0;
-    list_number(&packed->shapes, calls->list.count);
+    put_number(&packed->shapes, calls->list.count);
     for (size_t i = 0; i < calls->list.count; i++) {
         const struct call *call = &calls->list.items[i];
         uint32_t depth = call->depth, *name = &packed->name_of[call->region];
@@ -139,13 +139,13 @@ void calls_pack(const struct calls *calls, struct packed_calls *packed)
             PUSH(&packed->names, *call);
             *name = (uint32_t)packed->names.count;
         }
-        list_number(&packed->shapes, 2 * (uint64_t)(*name - 1) + (call->merged != NULL));
-        list_number(&packed->shapes, depth);
+        put_number(&packed->shapes, 2 * (uint64_t)(*name - 1) + (call->merged != NULL));
+        put_number(&packed->shapes, depth);
         while (first_starts.count < (size_t)depth + 2)
             PUSH(&first_starts, -1);
         bool is_caller = last_depth > depth;
-        list_number(&packed->times, is_caller ? first_starts.items[depth + 1] - call->start : call->start - last_end);
-        list_number(&packed->times, call->end - (is_caller ? last_end : call->start));
+        put_number(&packed->times, is_caller ? first_starts.items[depth + 1] - call->start : call->start - last_end);
+        put_number(&packed->times, call->end - (is_caller ? last_end : call->start));
         first_starts.items[depth + 1] = -1;
         if (first_starts.items[depth] < 0)
             first_starts.items[depth] = call->start;

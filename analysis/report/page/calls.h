@@ -45,7 +45,7 @@ static inline size_t calls_weight(const struct calls *calls)
 
 /* Starts zeroed but for `name_of`. The rows follow each other. */
 struct packed_calls {
-    number_list shapes, times, mixes;
+    struct writer shapes, times, mixes;
     uint32_t *name_of;        /* by region: one more than its index in `names` */
     ARRAY(struct call) names; /* the first call of each region */
 };

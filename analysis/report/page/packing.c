@@ -7,16 +7,9 @@ enum { DEFLATION_LEVEL = 4 }; /* higher ones take much longer, and gain little o
 
 const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-void list_number(number_list *list, uint64_t number)
+void put_signed(struct writer *list, int64_t number)
 {
-    for (; number >= 0x80; number >>= 7)
-        PUSH(list, (unsigned char)(number | 0x80));
-    PUSH(list, (unsigned char)number);
-}
-
-void list_signed(number_list *list, int64_t number)
-{
-    list_number(list, number < 0 ? 2 * -(uint64_t)number - 1 : 2 * (uint64_t)number);
+    put_number(list, number < 0 ? 2 * -(uint64_t)number - 1 : 2 * (uint64_t)number);
 }
 
 static json_t *pack(const void *bytes, size_t count)
@@ -36,11 +29,12 @@ static json_t *pack(const void *bytes, size_t count)
     return string;
 }
 
-json_t *pack_numbers(number_list *list)
+json_t *pack_numbers(struct writer *list)
 {
-    json_t *string = pack(list->items, list->count);
-    free(list->items);
-    *list = (number_list){0};
+    require_memory(!list->failed);
+    json_t *string = pack(list->bytes, list->size);
+    free(list->bytes);
+    *list = (struct writer){0};
     return string;
 }
 

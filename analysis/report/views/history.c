@@ -33,7 +33,7 @@ void function_series(const struct profile *profile, const struct function *funct
 
 static double *new_function_seconds(const struct profile *profile, struct time_range range)
 {
-    SCOPED double *of_paths = new_seconds_between(profile, intervals_of(profile), range.from, range.to);
+    SCOPED double *of_paths = new_seconds_between(profile, range.from, range.to);
     double *seconds = NEW(double, profile->function_count);
     FOR_PATHS(id, profile)
         seconds[profile->paths[id].function - profile->functions] +=

@@ -18,7 +18,7 @@ static double efficiency_of(const struct profile *profile, const double *shares)
 
 static double *new_work_between(const struct profile *profile, double start, double end)
 {
-    double *seconds = new_seconds_between(profile, intervals_of(profile), start, end);
+    double *seconds = new_seconds_between(profile, start, end);
     FOR_PATHS(id, profile)
         seconds[id] = is_among(profile->paths[id].activity, USEFUL) ? seconds[id] : 0;
     return seconds;
